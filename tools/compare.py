@@ -1,0 +1,223 @@
+#!/usr/bin/env python3
+"""Compare onnxfold with other ONNX optimizers, and print a Markdown table.
+
+A case is a folder with model.onnx and test_data_set_*/input_*.pb, such as those in models/ and
+those that tools/fetch_models.py writes. Each optimizer runs as a whole process with its default
+settings. Run this in a Python environment with onnx, onnxruntime, onnxsim and onnxslim.
+"""
+
+import argparse
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import onnx
+import onnxruntime
+
+Array = npt.NDArray[Any]
+Outputs = list[dict[str, Array]]  # One entry for each data set.
+
+OPTIMIZERS = ("onnxfold", "onnxsim", "onnxslim", "onnxruntime")
+DEFAULT_ONNXFOLD = Path(__file__).resolve().parents[1] / "build/release/onnxfold"
+
+ONNXRUNTIME_OFFLINE = """
+import sys, onnxruntime
+options = onnxruntime.SessionOptions()
+options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+options.optimized_model_filepath = sys.argv[2]
+onnxruntime.InferenceSession(sys.argv[1], options, providers=["CPUExecutionProvider"])
+"""
+
+# A child's peak memory starts from its parent's, so the command is started by a bare interpreter
+# (under 10 MB) and not by this process, which holds models.
+LAUNCHER = """
+import os, sys, time
+silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+start = time.perf_counter()
+child = os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ, file_actions=silence)
+_, status, usage = os.wait4(child, 0)
+print(os.waitstatus_to_exitcode(status), time.perf_counter() - start, usage.ru_maxrss)
+"""
+
+
+@dataclass
+class Cost:
+    seconds: float
+    peak_megabytes: float
+
+
+class OptimizerError(Exception):
+    pass
+
+
+def command_of(optimizer: str, onnxfold: str) -> list[str]:
+    """The command, less its last two arguments: the input and the output file."""
+    if optimizer == "onnxfold":
+        return [onnxfold]
+    if optimizer == "onnxruntime":
+        return [sys.executable, "-c", ONNXRUNTIME_OFFLINE]
+    return [sys.executable, "-m", optimizer]
+
+
+def version_of(optimizer: str, onnxfold: str) -> str:
+    if optimizer == "onnxfold":
+        return subprocess.check_output([onnxfold, "--version"], text=True).split()[-1]
+    return version(optimizer)
+
+
+def measure(command: list[str]) -> Cost:
+    launched = subprocess.run(
+        [sys.executable, "-I", "-S", "-c", LAUNCHER, *command],
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    status, *cost = launched.stdout.split() or ["unknown"]
+    if status != "0":
+        print(launched.stderr[-2000:], file=sys.stderr)
+        raise OptimizerError(f"failed (exit {status})")
+    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+    return Cost(float(cost[0]), int(cost[1]) * bytes_per_unit / 2**20)
+
+
+def count_nodes(path: Path) -> int:
+    """Counts subgraphs too, and a local function's body at each call. Constant nodes are free."""
+    model = onnx.load(path, load_external_data=False)
+    functions = {(function.domain, function.name): function for function in model.functions}
+
+    def count(body: onnx.GraphProto | onnx.FunctionProto) -> int:
+        total = 0
+        for node in body.node:
+            function = functions.get((node.domain, node.op_type))
+            total += count(function) if function else node.op_type != "Constant"
+            total += sum(count(a.g) for a in node.attribute if a.HasField("g"))
+        return total
+
+    return count(model.graph)
+
+
+def run_data_sets(model: Path, case: Path) -> Outputs:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    names = [output.name for output in session.get_outputs()]
+    results = []
+    for data_set in sorted(case.glob("test_data_set_*")):
+        tensors = [onnx.load_tensor(file) for file in data_set.glob("input_*.pb")]
+        feed = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors}
+        results.append(dict(zip(names, session.run(None, feed), strict=True)))
+    return results
+
+
+def run_isolated(model: Path, case: Path) -> Outputs:
+    """A broken model can crash ONNX Runtime, which must not end the comparison."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(run_data_sets, model, case).result()
+
+
+def relative_error(expected: Array, actual: Array) -> float:
+    """The largest difference, as a fraction of the largest expected magnitude."""
+    if expected.dtype.kind != "f":
+        return 0.0 if np.array_equal(expected, actual) else np.inf
+    finite = np.isfinite(expected)
+    if not np.array_equal(expected[~finite], actual[~finite], equal_nan=True):
+        return np.inf
+    if not np.isfinite(actual[finite]).all():
+        return np.inf
+    difference = float(np.abs(expected[finite] - actual[finite]).max(initial=0))
+    return difference / (float(np.abs(expected[finite]).max(initial=0)) or 1.0)
+
+
+def judge(expected: Outputs, result: Path, case: Path, tolerance: float) -> str:
+    try:
+        actual = run_isolated(result, case)
+    except Exception as error:  # ONNX Runtime's errors share no narrower base.
+        print(error, file=sys.stderr)
+        return "**does not run**"
+    worst = 0.0
+    for wanted, got in zip(expected, actual, strict=True):
+        if list(wanted) != list(got):
+            return "**outputs renamed**"
+        for name, value in wanted.items():
+            if (value.dtype, value.shape) != (got[name].dtype, got[name].shape):
+                return "**type or shape differs**"
+            worst = max(worst, relative_error(value, got[name]))
+    if worst == 0:
+        return "identical"
+    return f"equal ({worst:.0e})" if worst <= tolerance else f"**differ ({worst:.0e})**"
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def compare_case(case: Path, arguments: argparse.Namespace) -> None:
+    source = case / "model.onnx"
+    expected = run_isolated(source, case)
+    print_row(case.name, "original", count_nodes(source), "", "", "")
+    for optimizer in arguments.optimizers:
+        with tempfile.TemporaryDirectory() as folder:
+            result = Path(folder) / "model.onnx"
+            command = [*command_of(optimizer, arguments.onnxfold), str(source), str(result)]
+            try:
+                costs = [measure(command) for _ in range(arguments.repeat)]
+                if not result.exists():
+                    raise OptimizerError("wrote nothing")
+            except OptimizerError as error:
+                print_row("", optimizer, "", "", "", f"**{error}**")
+                continue
+            print_row(
+                "",
+                optimizer,
+                count_nodes(result),
+                f"{min(cost.seconds for cost in costs):.2f}",
+                f"{min(cost.peak_megabytes for cost in costs):.0f}",
+                judge(expected, result, case, arguments.tolerance),
+            )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="+", type=Path, help="cases, or folders of cases")
+    parser.add_argument("--optimizers", nargs="+", choices=OPTIMIZERS, default=OPTIMIZERS)
+    parser.add_argument(
+        "--onnxfold", default=os.environ.get("ONNXFOLD", str(DEFAULT_ONNXFOLD)), help="the binary"
+    )
+    parser.add_argument("--repeat", type=int, default=1, help="report the best of this many runs")
+    parser.add_argument(
+        "--tolerance",
+        type=float,
+        default=1e-3,
+        help="the largest difference that counts as equal, over an output's largest magnitude",
+    )
+    arguments = parser.parse_args()
+    cases = [m.parent for folder in arguments.cases for m in sorted(folder.rglob("model.onnx"))]
+    if not cases:
+        parser.error("found no model.onnx")
+    if arguments.repeat < 1:
+        parser.error("--repeat must be at least 1")
+    try:
+        versions = [f"{o} {version_of(o, arguments.onnxfold)}" for o in arguments.optimizers]
+    except (OSError, ImportError) as error:
+        parser.error(f"an optimizer is missing: {error}")
+
+    print(", ".join(versions), end="\n\n")
+    print_row("Model", "Optimizer", "Nodes", "Seconds", "Peak MB", "Outputs (largest error)")
+    print_row("---", "---", "--:", "--:", "--:", "---")
+    for case in cases:
+        compare_case(case, arguments)
+
+
+if __name__ == "__main__":
+    main()
