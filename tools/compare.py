@@ -29,6 +29,10 @@ Outputs = list[dict[str, Array]]  # One entry for each data set.
 OPTIMIZERS = ("onnxfold", "onnxsim", "onnxslim", "onnxruntime")
 DEFAULT_ONNXFOLD = Path(__file__).resolve().parents[1] / "build/release/onnxfold"
 
+# Some models, such as Kokoro's vocoder, magnify rounding errors without limit. An error within this
+# factor of what rounding alone causes says nothing about the optimizer.
+NOISE_FACTOR = 4
+
 ONNXRUNTIME_OFFLINE = """
 import sys, onnxruntime
 options = onnxruntime.SessionOptions()
@@ -105,7 +109,8 @@ def count_nodes(path: Path) -> int:
     return count(model.graph)
 
 
-def run_data_sets(model: Path, case: Path) -> Outputs:
+def run_data_sets(model: Path, case: Path, nudged: bool) -> Outputs:
+    """If `nudged`, every float input other than zero moves by one unit in the last place."""
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
@@ -116,18 +121,22 @@ def run_data_sets(model: Path, case: Path) -> Outputs:
     for data_set in sorted(case.glob("test_data_set_*")):
         tensors = [onnx.load_tensor(file) for file in data_set.glob("input_*.pb")]
         feed = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors}
+        if nudged:
+            feed |= {k: np.nextafter(v, 2 * v) for k, v in feed.items() if v.dtype.kind == "f"}
         results.append(dict(zip(names, session.run(None, feed), strict=True)))
     return results
 
 
-def run_isolated(model: Path, case: Path) -> Outputs:
+def run_isolated(model: Path, case: Path, nudged: bool = False) -> Outputs:
     """A broken model can crash ONNX Runtime, which must not end the comparison."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(run_data_sets, model, case).result()
+        return pool.submit(run_data_sets, model, case, nudged).result()
 
 
 def relative_error(expected: Array, actual: Array) -> float:
     """The largest difference, as a fraction of the largest expected magnitude."""
+    if (expected.dtype, expected.shape) != (actual.dtype, actual.shape):
+        return np.inf
     if expected.dtype.kind != "f":
         return 0.0 if np.array_equal(expected, actual) else np.inf
     finite = np.isfinite(expected)
@@ -139,23 +148,30 @@ def relative_error(expected: Array, actual: Array) -> float:
     return difference / (float(np.abs(expected[finite]).max(initial=0)) or 1.0)
 
 
-def judge(expected: Outputs, result: Path, case: Path, tolerance: float) -> str:
-    try:
-        actual = run_isolated(result, case)
-    except Exception as error:  # ONNX Runtime's errors share no narrower base.
-        print(error, file=sys.stderr)
-        return "**does not run**"
-    worst = 0.0
+def largest_error(expected: Outputs, actual: Outputs) -> float:
+    """Infinite if names, types, shapes or integers differ."""
+    errors = [0.0]
     for wanted, got in zip(expected, actual, strict=True):
         if list(wanted) != list(got):
-            return "**outputs renamed**"
-        for name, value in wanted.items():
-            if (value.dtype, value.shape) != (got[name].dtype, got[name].shape):
-                return "**type or shape differs**"
-            worst = max(worst, relative_error(value, got[name]))
-    if worst == 0:
+            return np.inf
+        errors += [relative_error(wanted[name], got[name]) for name in wanted]
+    return max(errors)
+
+
+def judge(expected: Outputs, result: Path, case: Path, tolerance: float, noise: float) -> str:
+    """`noise` is the error that the original shows when only its inputs' last bits change."""
+    try:
+        error = largest_error(expected, run_isolated(result, case))
+    except Exception as failure:  # ONNX Runtime's errors share no narrower base.
+        print(failure, file=sys.stderr)
+        return "**does not run**"
+    if error == 0:
         return "identical"
-    return f"equal ({worst:.0e})" if worst <= tolerance else f"**differ ({worst:.0e})**"
+    if error <= tolerance:
+        return f"equal ({error:.0e})"
+    if np.isfinite(error) and np.isfinite(noise) and error <= NOISE_FACTOR * noise:
+        return f"inconclusive ({error:.0e})"
+    return f"**differ ({error:.0e})**"
 
 
 def print_row(*cells: object) -> None:
@@ -165,7 +181,9 @@ def print_row(*cells: object) -> None:
 def compare_case(case: Path, arguments: argparse.Namespace) -> None:
     source = case / "model.onnx"
     expected = run_isolated(source, case)
-    print_row(case.name, "original", count_nodes(source), "", "", "")
+    noise = largest_error(expected, run_isolated(source, case, nudged=True))
+    remark = f"moves by {noise:.0e} on rounding alone" if noise > arguments.tolerance else ""
+    print_row(case.name, "original", count_nodes(source), "", "", remark)
     for optimizer in arguments.optimizers:
         with tempfile.TemporaryDirectory() as folder:
             result = Path(folder) / "model.onnx"
@@ -183,7 +201,7 @@ def compare_case(case: Path, arguments: argparse.Namespace) -> None:
                 count_nodes(result),
                 f"{min(cost.seconds for cost in costs):.2f}",
                 f"{min(cost.peak_megabytes for cost in costs):.0f}",
-                judge(expected, result, case, arguments.tolerance),
+                judge(expected, result, case, arguments.tolerance, noise),
             )
 
 

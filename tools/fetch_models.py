@@ -2,7 +2,7 @@
 """Download or export the published models that tools/compare.py is run on.
 
 Each becomes DIR/<name>/model.onnx with two data sets of different sizes, laid out like models/.
-Needs huggingface_hub, onnx, torch, transformers and timm; about 1.2 GB is written.
+Needs huggingface_hub, onnx, torch, transformers and timm; about 1.3 GB is written.
 """
 
 import argparse
