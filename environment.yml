@@ -1,0 +1,31 @@
+# Everything that building, testing and linting onnxfold needs.
+name: onnxfold
+channels:
+  - conda-forge
+dependencies:
+  # Toolchain
+  - cxx-compiler
+  - cmake
+  - ninja
+  - ccache
+  # The library
+  - libonnx=1.22
+  - libprotobuf
+  - libabseil
+  - eigen
+  # The command line
+  - cli11
+  - nlohmann_json
+  - onnxruntime-cpp=1.24.2=*cpu*
+  # Tests
+  - gtest
+  - gmock
+  - python=3.11
+  - onnx=1.22
+  - onnxruntime=1.24.2
+  - pytest
+  # Lint
+  - clang-tools=22
+  - clangxx=22
+  - ruff
+  - mypy

@@ -1,0 +1,16 @@
+find_package(CLI11 CONFIG REQUIRED)
+# Only the header: the library is opened at run time.
+find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h
+  PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
+
+file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cc)
+add_library(onnxfold_runtime STATIC ${runtime_sources})
+target_include_directories(onnxfold_runtime SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
+target_link_libraries(onnxfold_runtime PUBLIC onnxfold onnxfold_internal PRIVATE ${CMAKE_DL_LIBS})
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
+add_executable(onnxfold_cli ${cli_sources})
+set_target_properties(onnxfold_cli PROPERTIES OUTPUT_NAME onnxfold)
+target_link_libraries(onnxfold_cli PRIVATE onnxfold_runtime CLI11::CLI11 nlohmann_json::nlohmann_json)
+# Each shared library costs start-up time, and abseil is about ninety of them.
+target_link_options(onnxfold_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)

@@ -1,0 +1,38 @@
+# Sourced by the scripts beside it. Creates the environment of environment.yml in build/env, unless
+# ONNXFOLD_ENV names another place, and defines `build PRESET [TARGET]`.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+prefix=${ONNXFOLD_ENV:-$root/build/env}
+
+create_environment() {
+  local conda
+  conda=$(command -v micromamba || command -v mamba || command -v conda) || {
+    echo "onnxfold's dependencies come from conda-forge: install micromamba, mamba or conda." >&2
+    echo "To use libraries that you have installed yourself, see docs/building.md." >&2
+    exit 2
+  }
+  local verb=create
+  [[ -d $prefix/conda-meta ]] && verb=update
+  echo "Setting up $prefix" >&2
+  if [[ $verb == create ]]; then
+    "$conda" env create --yes --quiet --prefix "$prefix" --file "$root/environment.yml" >&2
+  else
+    CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
+      "$conda" env update --quiet --prefix "$prefix" --file "$root/environment.yml" >&2
+  fi
+  cp "$root/environment.yml" "$prefix/environment.yml"
+}
+
+cmp -s "$root/environment.yml" "$prefix/environment.yml" || create_environment
+
+export PATH=$prefix/bin:$PATH CMAKE_PREFIX_PATH=$prefix CXX=$prefix/bin/g++
+export CMAKE_CXX_COMPILER_LAUNCHER=ccache
+# Lets ccache share objects between checkouts, and keep those that use a precompiled header.
+export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=pch_defines,time_macros
+
+build() {
+  [[ -f $root/build/$1/build.ninja ]] || cmake -S "$root" --preset "$1" --log-level=WARNING >&2
+  cmake --build "$root/build/$1" --parallel "${JOBS:-$(getconf _NPROCESSORS_ONLN)}" \
+    ${2:+--target "$2"} >&2
+}
