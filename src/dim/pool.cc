@@ -1,0 +1,90 @@
+#include "dim/pool.h"
+
+#include <deque>
+#include <string>
+#include <tuple>
+
+#include "absl/container/flat_hash_map.h"
+
+namespace onnxfold {
+
+template <typename H>
+H AbslHashValue(H state, const Term& term) {
+  return H::combine(std::move(state), term.coefficient, term.factors);
+}
+
+template <typename H>
+H AbslHashValue(H state, const Symbol& symbol) {
+  return H::combine(std::move(state), symbol.kind, symbol.value, symbol.index, symbol.name);
+}
+
+namespace {
+
+// Keeps every walk over an expression short, and its recursion shallow.
+constexpr int kMaxExprSize = 512;
+
+int SizeOf(Dim dim) { return dim.is_constant() ? 1 : dim.expr()->size; }
+
+}  // namespace
+
+struct DimPool::Tables {
+  std::deque<Atom> atoms;
+  std::deque<Expr> exprs;
+  absl::flat_hash_map<Symbol, Dim> symbols;
+  absl::flat_hash_map<std::tuple<Atom::Kind, Dim, Dim>, Dim> operations;
+  absl::flat_hash_map<std::vector<Term>, Dim> polynomials;
+};
+
+DimPool::DimPool() : tables_(std::make_unique<Tables>()) {}
+DimPool::~DimPool() = default;
+
+Dim DimPool::Intern(const Symbol& symbol) {
+  if (symbol.range.lo == symbol.range.hi) return symbol.range.lo;
+  const Symbol key = symbol.name.empty() ? symbol : Symbol{.name = symbol.name};
+  if (const auto found = tables_->symbols.find(key); found != tables_->symbols.end()) {
+    return found->second;
+  }
+  return tables_->symbols[key] = Add({.symbol = symbol, .range = symbol.range});
+}
+
+Dim DimPool::Intern(Atom::Kind kind, Dim lhs, Dim rhs, Interval range) {
+  if (range.lo == range.hi) return range.lo;
+  const std::tuple key(kind, lhs, rhs);
+  if (const auto found = tables_->operations.find(key); found != tables_->operations.end()) {
+    return found->second;
+  }
+  const Dim dim = Add({.kind = kind, .lhs = lhs, .rhs = rhs, .range = range});
+  return tables_->operations[key] = dim;
+}
+
+Dim DimPool::Add(Atom atom) {
+  atom.id = static_cast<int>(tables_->atoms.size());
+  Atom& stored = tables_->atoms.emplace_back(std::move(atom));
+  return stored.dim = Intern({Term{1, {&stored}}});
+}
+
+Dim DimPool::Intern(std::vector<Term> canonical_terms) {
+  if (const auto found = tables_->polynomials.find(canonical_terms);
+      found != tables_->polynomials.end()) {
+    return found->second;
+  }
+  Expr expr{.pool = this,
+            .terms = canonical_terms,
+            .range = Interval::Exactly(0),
+            .id = static_cast<int>(tables_->exprs.size())};
+  for (const Term& term : expr.terms) {
+    Interval range = Interval::Exactly(term.coefficient);
+    for (const Atom* atom : term.factors) {
+      range = range * atom->range;
+      expr.size += atom->kind == Atom::Kind::kSymbol ? 1 : SizeOf(atom->lhs) + SizeOf(atom->rhs);
+      expr.is_data_dependent |= atom->symbol.is_data_dependent || atom->lhs.is_data_dependent() ||
+                                atom->rhs.is_data_dependent();
+    }
+    expr.range = expr.range + range;
+  }
+  Require(expr.size <= kMaxExprSize);
+  return tables_->polynomials[std::move(canonical_terms)] =
+             Dim(&tables_->exprs.emplace_back(std::move(expr)));
+}
+
+}  // namespace onnxfold

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "dim/dim.h"
+
+namespace onnxfold {
+
+// Owns and interns the dims of one model. Dims of different pools do not mix.
+class DimPool {
+ public:
+  DimPool();
+  DimPool(const DimPool&) = delete;
+  DimPool& operator=(const DimPool&) = delete;
+  ~DimPool();
+
+  // Equal descriptions give the same dim. Named symbols are told apart by their name alone.
+  Dim Intern(const Symbol& symbol);
+  // These two simplify nothing; the operators in dim.h do.
+  Dim Intern(Atom::Kind kind, Dim lhs, Dim rhs, Interval range);
+  Dim Intern(std::vector<Term> canonical_terms);
+
+ private:
+  struct Tables;
+
+  Dim Add(Atom atom);
+
+  std::unique_ptr<Tables> tables_;
+};
+
+}  // namespace onnxfold
