@@ -1,0 +1,182 @@
+#include "io/tensor_proto.h"
+
+#include <algorithm>
+#include <cstring>
+#include <ranges>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "ir/error.h"
+
+namespace onnxfold {
+namespace {
+
+// The low `width` bytes of each element, which is how every typed field maps to raw_data.
+template <typename Field>
+std::string Pack(const Field& field, size_t width) {
+  std::string bytes(field.size() * width, '\0');
+  for (int i = 0; i < field.size(); ++i) std::memcpy(&bytes[i * width], &field[i], width);
+  return bytes;
+}
+
+std::string TakeInlineData(pb::TensorProto& proto, DType type) {
+  if (proto.has_raw_data()) return std::move(*proto.mutable_raw_data());
+  switch (type) {
+    case DType::kFloat:
+    case DType::kComplex64:
+      return Pack(proto.float_data(), sizeof(float));
+    case DType::kDouble:
+    case DType::kComplex128:
+      return Pack(proto.double_data(), sizeof(double));
+    case DType::kInt64:
+      return Pack(proto.int64_data(), sizeof(int64_t));
+    case DType::kUint32:
+    case DType::kUint64:
+      return Pack(proto.uint64_data(), BitsOf(type) / 8);
+    default:  // Types narrower than a byte are packed into bytes here too.
+      return Pack(proto.int32_data(), std::max(BitsOf(type) / 8, 1));
+  }
+}
+
+void ClearModelledFields(pb::TensorProto& proto) {
+  proto.clear_name();
+  proto.clear_dims();
+  proto.clear_data_type();
+  proto.clear_raw_data();
+  proto.clear_float_data();
+  proto.clear_double_data();
+  proto.clear_int32_data();
+  proto.clear_int64_data();
+  proto.clear_uint64_data();
+  proto.clear_string_data();
+  proto.clear_external_data();
+  proto.clear_data_location();
+}
+
+}  // namespace
+
+std::optional<DataReference> DataReference::Of(const pb::TensorProto& proto) {
+  if (proto.data_location() != pb::TensorProto::EXTERNAL) return std::nullopt;
+  DataReference reference;
+  for (const pb::StringStringEntryProto& entry : proto.external_data()) {
+    const auto number = [&] {
+      int64_t value = 0;
+      if (!absl::SimpleAtoi(entry.value(), &value) || value < 0) {
+        Fail("tensor \"%s\" has the external data %s \"%s\"", proto.name(), entry.key(),
+             entry.value());
+      }
+      return value;
+    };
+    if (entry.key() == "location") reference.location = entry.value();
+    if (entry.key() == "offset") reference.offset = number();
+    if (entry.key() == "length") reference.length = number();
+  }
+  return reference;
+}
+
+void DataReference::WriteTo(pb::TensorProto& proto) const {
+  proto.set_data_location(pb::TensorProto::EXTERNAL);
+  proto.clear_external_data();
+  const auto add = [&](const char* key, std::string value) {
+    pb::StringStringEntryProto& entry = *proto.add_external_data();
+    entry.set_key(key);
+    entry.set_value(std::move(value));
+  };
+  add("location", location);
+  add("offset", absl::StrCat(offset));
+  if (length) add("length", absl::StrCat(*length));
+}
+
+TensorReader::TensorReader(std::shared_ptr<const InputFile> model_file)
+    : model_file_(std::move(model_file)) {}
+
+FileRange TensorReader::Locate(const DataReference& reference, const std::string& name,
+                               int64_t size) {
+  if (model_file_ == nullptr) {
+    Fail("tensor \"%s\" has external data, so the model must be given by its path", name);
+  }
+  std::shared_ptr<const InputFile> file = model_file_;
+  if (reference.location != DataReference::kModelFile) {
+    // By the text of the path alone, since a Hugging Face cache links each file to elsewhere.
+    const auto relative = std::filesystem::path(reference.location).lexically_normal();
+    if (relative.empty() || relative.is_absolute() || *relative.begin() == "..") {
+      Fail("the external data \"%s\" of tensor \"%s\" is not inside the model's folder",
+           reference.location, name);
+    }
+    auto& opened = external_files_[relative.string()];
+    if (!opened) opened = std::make_shared<InputFile>(model_file_->path().parent_path() / relative);
+    file = opened;
+  }
+  // A length of zero is how some writers omit it.
+  if (const int64_t length = reference.length.value_or(0); length != 0 && length != size) {
+    Fail("tensor \"%s\" has %d bytes of data, but its type and dims need %d", name, length, size);
+  }
+  if (size > file->size() - reference.offset) {
+    Fail("%s is too short: tensor \"%s\" needs %d bytes at offset %d", file->path().string(), name,
+         size, reference.offset);
+  }
+  return {std::move(file), reference.offset};
+}
+
+Tensor TensorReader::Take(pb::TensorProto& proto) {
+  const DType type = DTypeFromNumber(proto.data_type());
+  if (type == DType::kUndefined) {
+    Fail("tensor \"%s\" has the unknown element type %d", proto.name(), proto.data_type());
+  }
+  const Ints dims(proto.dims().begin(), proto.dims().end());
+  Tensor tensor;
+  try {
+    if (type == DType::kString) {
+      tensor = Tensor::FromStrings(dims, {proto.string_data().begin(), proto.string_data().end()});
+    } else if (const std::optional<DataReference> reference = DataReference::Of(proto)) {
+      tensor =
+          Tensor::FromFile(type, dims, Locate(*reference, proto.name(), ByteCount(type, dims)));
+    } else {
+      tensor = Tensor::FromBytes(type, dims, TakeInlineData(proto, type));
+    }
+  } catch (const Undecidable&) {
+    Fail("the data of tensor \"%s\" does not fit its type, %s[%s]", proto.name(), NameOf(type),
+         absl::StrJoin(dims, ", "));
+  }
+  ClearModelledFields(proto);
+  return tensor;
+}
+
+void TensorReader::Inline(pb::TensorProto& proto) {
+  if (proto.data_location() != pb::TensorProto::EXTERNAL) return;
+  const std::string name = proto.name();
+  const Tensor tensor = Take(proto);
+  proto.set_name(name);
+  Describe(tensor, proto);
+  SetData(tensor, proto);
+}
+
+std::vector<std::shared_ptr<const InputFile>> TensorReader::ExternalFiles() const {
+  const auto files = std::views::values(external_files_);
+  return {files.begin(), files.end()};
+}
+
+void Describe(const Tensor& tensor, pb::TensorProto& proto) {
+  proto.set_data_type(static_cast<int>(tensor.type()));
+  proto.mutable_dims()->Assign(tensor.dims().begin(), tensor.dims().end());
+}
+
+void SetData(const Tensor& tensor, pb::TensorProto& proto) {
+  proto.clear_external_data();
+  proto.clear_data_location();
+  if (tensor.type() == DType::kString) {
+    proto.mutable_string_data()->Assign(tensor.strings().begin(), tensor.strings().end());
+  } else {
+    proto.set_raw_data(*tensor.ReadBytes());
+  }
+}
+
+pb::TensorProto ToProto(const Tensor& tensor) {
+  pb::TensorProto proto;
+  Describe(tensor, proto);
+  SetData(tensor, proto);
+  return proto;
+}
+
+}  // namespace onnxfold

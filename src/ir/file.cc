@@ -1,0 +1,41 @@
+#include "ir/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "ir/error.h"
+
+namespace onnxfold {
+
+std::string LastSystemError() { return std::generic_category().message(errno); }
+
+InputFile::InputFile(std::filesystem::path path)
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+  if (descriptor_ < 0) Fail("cannot open %s: %s", path_.string(), LastSystemError());
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0 || S_ISDIR(status.st_mode)) {
+    close(descriptor_);
+    Fail("%s is a folder, not a file", path_.string());
+  }
+  size_ = status.st_size;
+  is_seekable_ = S_ISREG(status.st_mode);
+}
+
+InputFile::~InputFile() { close(descriptor_); }
+
+void InputFile::Read(int64_t offset, std::span<char> into) const {
+  while (!into.empty()) {
+    const ssize_t count = pread(descriptor_, into.data(), into.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) Fail("cannot read %s: %s", path_.string(), LastSystemError());
+    if (count == 0) Fail("%s became shorter while it was being read", path_.string());
+    offset += count;
+    into = into.subspan(count);
+  }
+}
+
+}  // namespace onnxfold

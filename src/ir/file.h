@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+
+namespace onnxfold {
+
+// A file that stays open while tensors refer to it, so that it may be replaced meanwhile. It is
+// read with pread and not mapped: a mapping makes whole runs of pages resident for one byte.
+class InputFile {
+ public:
+  explicit InputFile(std::filesystem::path path);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
+
+  const std::filesystem::path& path() const { return path_; }
+  int descriptor() const { return descriptor_; }
+  int64_t size() const { return size_; }
+  // False for a pipe, which can only be read once and in order.
+  bool is_seekable() const { return is_seekable_; }
+
+  void Read(int64_t offset, std::span<char> into) const;
+
+ private:
+  std::filesystem::path path_;
+  int descriptor_;
+  int64_t size_ = 0;
+  bool is_seekable_ = false;
+};
+
+struct FileRange {
+  std::shared_ptr<const InputFile> file;
+  int64_t offset = 0;
+};
+
+// The system's words for the current errno.
+std::string LastSystemError();
+
+}  // namespace onnxfold

@@ -1,0 +1,244 @@
+#include "ir/tensor.h"
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+#include <variant>
+
+#include "dim/dim.h"
+#include "ir/error.h"
+
+namespace onnxfold {
+
+static_assert(std::endian::native == std::endian::little, "raw_data is little-endian");
+
+struct Tensor::Storage {
+  std::variant<std::string, std::vector<std::string>, FileRange, std::function<Tensor()>> data;
+};
+
+namespace {
+
+// Calls `visit` with a value of the C++ type that holds one element.
+template <typename Visitor>
+auto VisitElementType(DType type, Visitor visit) {
+  switch (type) {
+    case DType::kFloat:
+      return visit(float{});
+    case DType::kDouble:
+      return visit(double{});
+    case DType::kFloat16:
+      return visit(Eigen::half{});
+    case DType::kBfloat16:
+      return visit(Eigen::bfloat16{});
+    case DType::kInt8:
+      return visit(int8_t{});
+    case DType::kInt16:
+      return visit(int16_t{});
+    case DType::kInt32:
+      return visit(int32_t{});
+    case DType::kInt64:
+      return visit(int64_t{});
+    case DType::kUint8:
+      return visit(uint8_t{});
+    case DType::kUint16:
+      return visit(uint16_t{});
+    case DType::kUint32:
+      return visit(uint32_t{});
+    case DType::kUint64:
+      return visit(uint64_t{});
+    case DType::kBool:
+      return visit(bool{});
+    default:
+      throw Undecidable();
+  }
+}
+
+template <typename To, typename From>
+To Convert(From value) {
+  if constexpr (!std::is_arithmetic_v<From>) {
+    return Convert<To>(static_cast<float>(value));
+  } else if constexpr (!std::is_arithmetic_v<To>) {
+    return To(static_cast<float>(value));
+  } else if constexpr (std::is_same_v<To, bool>) {
+    return value != 0;
+  } else {
+    if constexpr (std::is_floating_point_v<From> && std::is_integral_v<To>) {
+      // ONNX leaves the result undefined out of range, so it is the runtime's to choose.
+      const double whole = std::trunc(value);
+      Require(whole >= static_cast<double>(std::numeric_limits<To>::min()) &&
+              whole < std::ldexp(1.0, std::numeric_limits<To>::digits));
+    }
+    return static_cast<To>(value);
+  }
+}
+
+}  // namespace
+
+int64_t ElementCount(std::span<const int64_t> dims) {
+  Require(std::ranges::all_of(dims, [](int64_t dim) { return dim >= 0; }));
+  if (std::ranges::count(dims, 0) > 0) return 0;
+  Dim count = 1;
+  for (const int64_t dim : dims) count = count * dim;
+  return count.constant();
+}
+
+int64_t ByteCount(DType type, std::span<const int64_t> dims) {
+  return CeilDiv(Dim(ElementCount(dims)) * BitsOf(type), 8).constant();
+}
+
+Tensor::Tensor(DType type, Ints dims, Storage storage)
+    : type_(type),
+      dims_(std::move(dims)),
+      size_(ElementCount(dims_)),
+      storage_(std::make_shared<const Storage>(std::move(storage))) {}
+
+Tensor Tensor::FromBytes(DType type, Ints dims, std::string bytes) {
+  Require(type != DType::kString && std::ssize(bytes) == ByteCount(type, dims));
+  return {type, std::move(dims), {std::move(bytes)}};
+}
+
+Tensor Tensor::FromFile(DType type, Ints dims, FileRange range) {
+  return {type, std::move(dims), {std::move(range)}};
+}
+
+Tensor Tensor::FromStrings(Ints dims, std::vector<std::string> strings) {
+  Require(std::ssize(strings) == ElementCount(dims));
+  return {DType::kString, std::move(dims), {std::move(strings)}};
+}
+
+Tensor Tensor::Deferred(DType type, Ints dims, std::function<Tensor()> compute) {
+  return {type, std::move(dims), {std::move(compute)}};
+}
+
+template <typename From>
+Tensor Tensor::Encode(DType type, Ints dims, std::span<const From> values) {
+  std::string bytes = VisitElementType(type, [&]<typename To>(To) {
+    std::string encoded(values.size() * sizeof(To), '\0');
+    char* next = encoded.data();
+    for (const From value : values) {
+      const To element = Convert<To>(value);
+      std::memcpy(next, &element, sizeof(To));
+      next += sizeof(To);
+    }
+    return encoded;
+  });
+  return FromBytes(type, std::move(dims), std::move(bytes));
+}
+
+Tensor Tensor::FromInts(DType type, Ints dims, std::span<const int64_t> values) {
+  return Encode(type, std::move(dims), values);
+}
+
+Tensor Tensor::FromDoubles(DType type, Ints dims, std::span<const double> values) {
+  return Encode(type, std::move(dims), values);
+}
+
+Tensor Tensor::FromFloats(DType type, Ints dims, std::span<const float> values) {
+  return Encode(type, std::move(dims), values);
+}
+
+int64_t Tensor::byte_size() const {
+  if (type_ != DType::kString) return (size_ * BitsOf(type_) + 7) / 8;
+  int64_t total = 0;
+  for (const std::string& text : strings()) total += std::ssize(text) + 1;
+  return total;
+}
+
+bool Tensor::is_deferred() const {
+  return std::holds_alternative<std::function<Tensor()>>(storage_->data);
+}
+
+Tensor::Bytes Tensor::ReadBytes() const {
+  Require(type_ != DType::kString);
+  if (const auto* bytes = std::get_if<std::string>(&storage_->data)) return {storage_, bytes};
+  if (const auto* compute = std::get_if<std::function<Tensor()>>(&storage_->data)) {
+    const Tensor computed = (*compute)();
+    if (computed.type_ != type_ || computed.size_ != size_) {
+      FailInternally("a deferred tensor came out with another type or size");
+    }
+    return computed.ReadBytes();
+  }
+  return std::make_shared<const std::string>(ReadPrefix(byte_size()));
+}
+
+std::string Tensor::ReadPrefix(int64_t length) const {
+  const auto* range = std::get_if<FileRange>(&storage_->data);
+  if (range == nullptr) return ReadBytes()->substr(0, length);
+  std::string bytes(std::min(length, byte_size()), '\0');
+  range->file->Read(range->offset, bytes);
+  return bytes;
+}
+
+void Tensor::Stream(std::span<char> buffer,
+                    absl::FunctionRef<void(std::string_view)> consume) const {
+  const auto* range = std::get_if<FileRange>(&storage_->data);
+  if (range == nullptr) {
+    consume(*ReadBytes());
+    return;
+  }
+  for (int64_t done = 0; done < byte_size(); done += std::ssize(buffer)) {
+    const std::span<char> part = buffer.first(std::min(std::ssize(buffer), byte_size() - done));
+    range->file->Read(range->offset + done, part);
+    consume({part.data(), part.size()});
+  }
+}
+
+const std::vector<std::string>& Tensor::strings() const {
+  return std::get<std::vector<std::string>>(storage_->data);
+}
+
+template <typename To>
+std::vector<To> Tensor::Decode() const {
+  return VisitElementType(type_, [&]<typename From>(From) {
+    // A file may hold any byte for a bool.
+    using Stored = std::conditional_t<std::is_same_v<From, bool>, uint8_t, From>;
+    const Bytes bytes = ReadBytes();
+    std::vector<To> values(size_);
+    const char* next = bytes->data();
+    for (To& value : values) {
+      Stored element;
+      std::memcpy(static_cast<void*>(&element), next, sizeof(Stored));
+      next += sizeof(Stored);
+      if constexpr (std::is_same_v<From, uint64_t> && std::is_integral_v<To>) {
+        Require(std::in_range<To>(element));
+      }
+      value = Convert<To>(static_cast<From>(element));
+    }
+    return values;
+  });
+}
+
+Ints Tensor::ToInts() const { return Decode<int64_t>(); }
+std::vector<double> Tensor::ToDoubles() const { return Decode<double>(); }
+std::vector<float> Tensor::ToFloats() const { return Decode<float>(); }
+
+std::optional<double> Tensor::Splat() const {
+  if (!IsNumeric(type_) || size_ == 0) return std::nullopt;
+  const size_t width = BitsOf(type_) / 8;
+  const auto repeats = [&](std::string_view bytes) {
+    return bytes.substr(width) == bytes.substr(0, bytes.size() - width);
+  };
+  constexpr int64_t kGlance = 64;
+  const std::string prefix = ReadPrefix(kGlance);
+  if (!repeats(prefix) || (byte_size() > kGlance && !repeats(*ReadBytes()))) return std::nullopt;
+  return FromBytes(type_, {}, prefix.substr(0, width)).ToDoubles()[0];
+}
+
+Tensor Tensor::Reshaped(Ints dims) const {
+  Require(ElementCount(dims) == size_);
+  Tensor reshaped = *this;
+  reshaped.dims_ = std::move(dims);
+  return reshaped;
+}
+
+bool operator==(const Tensor& a, const Tensor& b) {
+  if (a.type_ != b.type_ || a.dims_ != b.dims_) return false;
+  if (a.storage_ == b.storage_) return true;
+  return a.type_ == DType::kString ? a.strings() == b.strings() : *a.ReadBytes() == *b.ReadBytes();
+}
+
+}  // namespace onnxfold

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "ir/dtype.h"
+#include "ir/file.h"
+
+namespace onnxfold {
+
+using Ints = std::vector<int64_t>;
+
+// The number of elements. Throws Undecidable on a negative dim or an overflow.
+int64_t ElementCount(std::span<const int64_t> dims);
+// The size of their raw_data.
+int64_t ByteCount(DType type, std::span<const int64_t> dims);
+
+// An immutable constant, cheap to copy. Its elements are laid out as in TensorProto.raw_data, and
+// are in memory, still in a file, or not yet computed. Only the first kind keeps memory in use.
+class Tensor {
+ public:
+  using Bytes = std::shared_ptr<const std::string>;
+
+  Tensor() = default;
+
+  static Tensor FromBytes(DType type, Ints dims, std::string bytes);
+  static Tensor FromFile(DType type, Ints dims, FileRange range);
+  static Tensor FromStrings(Ints dims, std::vector<std::string> strings);
+  // `compute` runs at each read, which for a weight is once, as the model is saved. It must give a
+  // tensor of this type and size.
+  static Tensor Deferred(DType type, Ints dims, std::function<Tensor()> compute);
+  // These convert as Cast does, and throw Undecidable unless the type IsNumeric.
+  static Tensor FromInts(DType type, Ints dims, std::span<const int64_t> values);
+  static Tensor FromDoubles(DType type, Ints dims, std::span<const double> values);
+  static Tensor FromFloats(DType type, Ints dims, std::span<const float> values);
+
+  DType type() const { return type_; }
+  const Ints& dims() const { return dims_; }
+  int rank() const { return static_cast<int>(dims_.size()); }
+  int64_t size() const { return size_; }
+  int64_t byte_size() const;
+  bool is_deferred() const;
+
+  Bytes ReadBytes() const;
+  // Hands over the bytes in order, without holding all of a file's at once.
+  void Stream(std::span<char> buffer, absl::FunctionRef<void(std::string_view)> consume) const;
+  // The first bytes, which mostly tell two tensors apart.
+  std::string ReadPrefix(int64_t length) const;
+  const std::vector<std::string>& strings() const;
+  // These throw Undecidable unless the type IsNumeric, and ToInts unless every value fits.
+  Ints ToInts() const;
+  std::vector<double> ToDoubles() const;
+  std::vector<float> ToFloats() const;
+  // The value of every element, if they are numbers, at least one, and all the same bit for bit.
+  std::optional<double> Splat() const;
+
+  // The same elements under other dims.
+  Tensor Reshaped(Ints dims) const;
+
+  // Bit for bit: NaN equals itself, and 0.0 is not -0.0.
+  friend bool operator==(const Tensor& a, const Tensor& b);
+
+ private:
+  struct Storage;
+
+  Tensor(DType type, Ints dims, Storage storage);
+  template <typename From>
+  static Tensor Encode(DType type, Ints dims, std::span<const From> values);
+  template <typename To>
+  std::vector<To> Decode() const;
+
+  DType type_ = DType::kUndefined;
+  Ints dims_;
+  int64_t size_ = 0;
+  std::shared_ptr<const Storage> storage_;
+};
+
+}  // namespace onnxfold
