@@ -1,0 +1,35 @@
+// onnxfold, an optimizer for ONNX models.
+//
+// The functions report failure through absl::Status, and keep no global state:
+//   kInvalidArgument     an option is bad, or a file is unreadable, unwritable or invalid
+//   kFailedPrecondition  the model cannot be made static; the message lists every obstacle
+#pragma once
+
+#include <filesystem>
+
+#include "absl/status/statusor.h"
+#include "onnxfold/analysis.h"  // IWYU pragma: export
+#include "onnxfold/options.h"   // IWYU pragma: export
+#include "onnxfold/report.h"    // IWYU pragma: export
+
+namespace ONNX_NAMESPACE {
+class ModelProto;
+}
+
+namespace onnxfold {
+
+// `output` may be `input`. After a failure it is as it was.
+absl::StatusOr<Report> OptimizeFile(const std::filesystem::path& input,
+                                    const std::filesystem::path& output,
+                                    const Options& options = {});
+
+// In place. After a failure the model is as it was.
+absl::StatusOr<Report> Optimize(ONNX_NAMESPACE::ModelProto& model, const Options& options = {});
+
+// Infers shapes, bounds and valid rows, and changes nothing.
+absl::StatusOr<Analysis> AnalyzeFile(const std::filesystem::path& input,
+                                     const Options& options = {});
+
+const char* Version();
+
+}  // namespace onnxfold

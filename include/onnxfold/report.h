@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace onnxfold {
+
+struct Report {
+  struct Size {
+    // By type. Subgraphs and the bodies of inlined functions are counted, and constants are not.
+    std::map<std::string, int64_t> ops;
+    // With external data.
+    int64_t bytes = 0;
+  };
+
+  // An extent that make_static has padded.
+  struct Bound {
+    std::string node;  // Where the extent arises.
+    int64_t rows = 0;
+    std::string reason;  // Why there are never more.
+  };
+
+  // An axis of an output whose rows beyond `count` are zero.
+  struct PaddedOutput {
+    std::string name;
+    int axis = 0;
+    int64_t rows = 0;
+    std::string count;  // The name of another output.
+  };
+
+  // The cost of one run of a static result.
+  struct Cost {
+    int64_t multiply_adds = 0;
+    std::string largest_tensor;
+    int64_t largest_tensor_bytes = 0;
+  };
+
+  // A rewrite, or a near miss.
+  struct Step {
+    std::string rule;
+    std::string node;
+    std::string refusal;  // Empty if the rule fired.
+  };
+
+  Size before;
+  Size after;
+  std::map<std::string, int64_t> rules_fired;
+  std::vector<Bound> bounds;
+  std::vector<PaddedOutput> padded_outputs;
+  Cost cost;
+  std::vector<Step> explanation;
+  // Advice, such as an option that would have helped.
+  std::vector<std::string> notes;
+};
+
+}  // namespace onnxfold

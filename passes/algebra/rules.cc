@@ -1,0 +1,7 @@
+#include "passes/rules.h"
+
+namespace onnxfold {
+
+void AddAlgebraRules(RuleSet& /*rules*/) {}
+
+}  // namespace onnxfold

@@ -1,0 +1,110 @@
+#include <algorithm>
+
+#include "ops/op_info.h"
+#include "passes/cleanup/cleanup.h"
+#include "shape/evaluate.h"
+
+namespace onnxfold {
+namespace {
+
+// More than this is too much to pay for one node, unless it lets the node's users fold too.
+constexpr int64_t kGrowthForOneNode = int64_t{64} * 1024;
+
+// Inference has worked out small values, and an empty one has nothing to work out.
+Outcome ReplaceKnownOutputs(const Node& node, Patch& patch) {
+  Outcome outcome = NoMatch();
+  for (const Value* output : node.outputs) {
+    if (output == nullptr || output->uses.empty()) continue;
+    if (const Tensor* tensor = output->tensor()) {
+      outcome = patch.Replace(output, patch.Constant(*tensor));
+    } else if (IsNumeric(output->type()) && output->has_rank() &&
+               std::ranges::count(output->shape(), 0) > 0) {
+      if (const std::optional<Ints> dims = output->static_shape()) {
+        outcome =
+            patch.Replace(output, patch.Constant(Tensor::FromBytes(output->type(), *dims, {})));
+      }
+    }
+  }
+  return outcome;
+}
+
+// Nothing if the size of an output is not known beforehand.
+std::optional<int64_t> GrowthOfFolding(const Node& node) {
+  int64_t growth = 0;
+  for (const Value* output : node.outputs) {
+    const std::optional<Ints> dims = output != nullptr ? output->static_shape() : Ints{0};
+    if (!dims) return std::nullopt;
+    if (output != nullptr) growth = (Dim(growth) + ByteCount(output->type(), *dims)).constant();
+  }
+  for (const Value* input : node.inputs) {
+    if (input != nullptr && input->has_one_use()) growth -= input->tensor()->byte_size();
+  }
+  return growth;
+}
+
+bool FeedsOnlyConstants(const Node& node) {
+  return std::ranges::all_of(node.outputs, [](const Value* output) {
+    return output == nullptr || std::ranges::all_of(output->uses, [](const Use& use) {
+             const Value* result = use.node->output();
+             return result != nullptr && !result->facts.is_data_dependent && result->static_shape();
+           });
+  });
+}
+
+// A rearranged weight is computed only as it is saved, so that one at a time is in memory.
+std::optional<Tensor> Defer(Model& model, const Node& node, const std::vector<Facts>& outputs) {
+  const std::optional<Ints> dims = node.output()->static_shape();
+  const DType type = node.output()->type();
+  if (node.op != Op::kTranspose || !dims || !IsNumeric(type) ||
+      ByteCount(type, *dims) <= kGrowthForOneNode) {
+    return std::nullopt;
+  }
+  return Tensor::Deferred(type, *dims, [&model, &node, outputs] {
+    return Evaluate(model, node, outputs).value_or(std::vector<Tensor>(1))[0];
+  });
+}
+
+Outcome Fold(const Node& node, Patch& patch, const NodeEvaluator& evaluator) {
+  if (const Outcome outcome = ReplaceKnownOutputs(node, patch); outcome != NoMatch())
+    return outcome;
+  if (node.inputs.empty() || node.output() == nullptr || !HasKnownInputs(node) ||
+      !node.Subgraphs().empty() || MayBeRandom(node)) {
+    return NoMatch();
+  }
+  if (node.type == "DequantizeLinear") return patch.Refuse("folding would undo the quantization");
+  if (const std::optional<int64_t> growth = GrowthOfFolding(node)) {
+    const int64_t limit = FeedsOnlyConstants(node)
+                              ? patch.spare_bytes()
+                              : std::min(patch.spare_bytes(), kGrowthForOneNode);
+    if (*growth > std::max<int64_t>(limit, 1024)) {
+      return patch.Refuse("folding would add %d bytes to the file", *growth);
+    }
+  }
+
+  std::vector<Facts> outputs;
+  for (const Value* output : node.outputs)
+    outputs.push_back(output != nullptr ? output->facts : Facts{});
+  if (const std::optional<Tensor> deferred = Defer(patch.model(), node, outputs)) {
+    return patch.Replace(node, patch.Constant(*deferred));
+  }
+  std::optional<std::vector<Tensor>> results = Evaluate(patch.model(), node, outputs);
+  if (!results && evaluator) results = evaluator(node);
+  if (!results) return patch.Refuse("its inputs are constant, but there is no kernel for them");
+  for (int i = 0; i < node.output_count(); ++i) {
+    if (node.IsOutputUsed(i)) patch.Replace(node.output(i), patch.Constant((*results)[i]));
+  }
+  return Outcome::kProposed;
+}
+
+}  // namespace
+
+Rule FoldConstants(NodeEvaluator evaluator) {
+  return {"fold-constants",
+          "A value that is the same on every run becomes a constant",
+          {},
+          [evaluator = std::move(evaluator)](const Node& node, Patch& patch) {
+            return Fold(node, patch, evaluator);
+          }};
+}
+
+}  // namespace onnxfold

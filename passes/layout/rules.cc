@@ -1,0 +1,7 @@
+#include "passes/rules.h"
+
+namespace onnxfold {
+
+void AddLayoutRules(RuleSet& /*rules*/) {}
+
+}  // namespace onnxfold

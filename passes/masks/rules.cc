@@ -1,0 +1,7 @@
+#include "passes/rules.h"
+
+namespace onnxfold {
+
+void AddMaskRules(RuleSet& /*rules*/) {}
+
+}  // namespace onnxfold

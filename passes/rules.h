@@ -1,0 +1,32 @@
+// Every rule, by family. Each family is one folder.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "rewrite/rule.h"
+
+namespace onnxfold {
+
+// Computes a node whose inputs are all known, where we have no kernel. Nothing if it cannot.
+using NodeEvaluator = std::function<std::optional<std::vector<Tensor>>(const Node&)>;
+
+struct RuleSet {
+  // These bring a graph to the forms that other rules look for.
+  Rules simplifying;
+  // These run beside them once they have settled, since their results hide patterns or facts.
+  Rules finishing;
+};
+
+void AddCleanupRules(RuleSet& rules, NodeEvaluator evaluator);
+void AddShapeRules(RuleSet& rules);
+void AddMaskRules(RuleSet& rules);
+void AddLayoutRules(RuleSet& rules);
+void AddAlgebraRules(RuleSet& rules);
+void AddFusionRules(RuleSet& rules);
+
+// Some rules keep state, so a set serves one model.
+RuleSet AllRules(NodeEvaluator evaluator = {});
+
+}  // namespace onnxfold

@@ -1,0 +1,7 @@
+#include "passes/rules.h"
+
+namespace onnxfold {
+
+void AddShapeRules(RuleSet& /*rules*/) {}
+
+}  // namespace onnxfold

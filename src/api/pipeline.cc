@@ -1,0 +1,86 @@
+#include "api/pipeline.h"
+
+#include <map>
+
+#include "api/pin.h"
+#include "ir/error.h"
+#include "ir/outputs.h"
+#include "passes/rules.h"
+#include "passes/static/make_static.h"
+#include "rewrite/pass_manager.h"
+#include "shape/infer.h"
+
+namespace onnxfold {
+namespace {
+
+class Reporter : public Observer {
+ public:
+  Reporter(Report& report, bool explains) : report_(report), explains_(explains) {}
+
+  void OnRewrite(const Rule& rule, const Node& root) override {
+    ++report_.rules_fired[std::string(rule.name)];
+    if (explains_) report_.explanation.push_back({std::string(rule.name), root.Describe(), {}});
+  }
+
+  bool WantsRefusals() const override { return explains_; }
+
+  void OnRefusal(const Rule& rule, const Node& root, std::string_view why) override {
+    refusals_[{root.id, rule.name}] = {&root, std::string(why)};
+  }
+
+  // A refusal matters only at a node that is still there.
+  void Finish() {
+    for (const auto& [key, refusal] : refusals_) {
+      const auto& [node, why] = refusal;
+      if (!node->is_live) continue;
+      report_.explanation.push_back({std::string(key.second), node->Describe(), why});
+    }
+  }
+
+ private:
+  Report& report_;
+  bool explains_;
+  std::map<std::pair<int, std::string_view>, std::pair<const Node*, std::string>> refusals_;
+};
+
+void Rewrite(Model& model, const Options& options, Report& report) {
+  RuleSet rules = AllRules();
+  rules.finishing.insert(rules.finishing.begin(), rules.simplifying.begin(),
+                         rules.simplifying.end());
+  Reporter reporter(report, options.explain);
+  const RowLimits limits(model, options.max_rows);
+
+  PassManager passes(model, {&reporter});
+  passes.Run("simplify", rules.simplifying);
+  if (options.make_static) {
+    MakeStatic(model, limits, report);
+    passes.Run("simplify", rules.simplifying);
+  }
+  passes.Run("finish", rules.finishing);
+  if (options.make_static) report.cost = CostOf(model);
+  reporter.Finish();
+}
+
+}  // namespace
+
+Report RunPipeline(Model& model, const Options& options) {
+  if (!options.max_rows.empty() && !options.make_static) {
+    Fail("a bound on rows has a meaning only for a static result (--static)");
+  }
+  Report report;
+  report.before.ops = CountOps(model);
+  PinInputs(model, options);
+  if (!model.has_training_info) {
+    Rewrite(model, options, report);
+  } else if (options.make_static) {
+    throw Error(absl::StatusCode::kFailedPrecondition,
+                "a model with training_info cannot be made static");
+  } else {
+    InferModel(model);
+    report.notes.emplace_back("The model has training_info, so its graph was left as it is.");
+  }
+  report.after.ops = CountOps(model);
+  return report;
+}
+
+}  // namespace onnxfold

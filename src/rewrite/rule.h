@@ -1,0 +1,89 @@
+// A rule looks at a node and its surroundings, and proposes a patch. The engine commits it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "rewrite/builder.h"
+
+namespace onnxfold {
+
+enum class Outcome : uint8_t {
+  kNoMatch,  // Not this rule's pattern.
+  kRefused,  // Its pattern, but wrong or worthless here, for a reason that users can ask for.
+  kProposed,
+};
+
+inline Outcome NoMatch() { return Outcome::kNoMatch; }
+
+// New nodes in the root's graph, and the values that they are to replace. The engine drops the
+// nodes that end up unused, and itself refuses a patch that changes a type or shape, needs an
+// operator that the opset or ONNX Runtime lacks, or outgrows the size budget.
+class Patch : public Builder {
+ public:
+  struct Replacement {
+    const Value* old_value;
+    const Value* new_value;
+  };
+
+  Patch(Model& model, const Node& root, int64_t spare_bytes, bool wants_reasons)
+      : Builder(model, *root.graph, root.position),
+        root_(&root),
+        spare_bytes_(spare_bytes),
+        wants_reasons_(wants_reasons) {}
+
+  // `old_value` is in the root's graph. Its uses by this patch's own nodes stay as they are.
+  Outcome Replace(const Value* old_value, const Value* new_value);
+  // The first output.
+  Outcome Replace(const Node& node, const Value* new_value) {
+    return Replace(node.output(), new_value);
+  }
+  // Every output, by that of `new_node` in the same place.
+  Outcome Replace(const Node& node, const Node& new_node);
+  // Moves the nodes of one of the root's subgraphs, which has no inputs, into the root's graph.
+  void Inline(const Graph& subgraph) { inlined_ = &subgraph; }
+
+  template <typename... Args>
+  Outcome Refuse(const absl::FormatSpec<Args...>& format, const Args&... args) {
+    if (wants_reasons_) reason_ = absl::StrFormat(format, args...);
+    return Outcome::kRefused;
+  }
+
+  // By how much the constants of the model may still grow.
+  int64_t spare_bytes() const { return spare_bytes_; }
+
+  // For the engine.
+  Outcome Check();
+  // Returns the nodes whose inputs changed, and the new ones.
+  std::vector<const Node*> Commit();
+  const std::vector<Replacement>& replacements() const { return replacements_; }
+  const std::string& reason() const { return reason_; }
+
+ private:
+  void DropUnusedNodes();
+  int64_t Growth() const;
+
+  const Node* root_;
+  int64_t spare_bytes_;
+  bool wants_reasons_;
+  std::vector<Replacement> replacements_;
+  const Graph* inlined_ = nullptr;
+  std::string reason_;
+};
+
+struct Rule {
+  std::string_view name;     // In lower case with hyphens, as users type it.
+  std::string_view summary;  // One line for `onnxfold rules`.
+  std::vector<Op> roots;     // The operators at which to try it. Empty for all.
+  // Throwing Undecidable, as reading an unknown rank does, is the same as not matching.
+  std::function<Outcome(const Node& root, Patch& patch)> apply;
+};
+
+using Rules = std::vector<Rule>;
+
+}  // namespace onnxfold

@@ -1,0 +1,14 @@
+// Reports for programs.
+#pragma once
+
+#include <string>
+
+#include "onnxfold/analysis.h"
+#include "onnxfold/report.h"
+
+namespace onnxfold::cli {
+
+std::string ToJson(const Report& report);
+std::string ToJson(const Analysis& analysis);
+
+}  // namespace onnxfold::cli

@@ -1,0 +1,206 @@
+#include "tools/cli/text.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <ranges>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+
+namespace onnxfold::cli {
+namespace {
+
+using Row = std::vector<std::string>;
+using Counts = std::map<std::string, int64_t>;
+
+// In characters of UTF-8.
+size_t Width(std::string_view text) {
+  return std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+}
+
+// `alignment` has an 'l' or an 'r' for each column.
+std::string Table(std::string_view title, std::string_view alignment, std::vector<Row> rows) {
+  if (rows.empty()) return {};
+  constexpr size_t kWidestColumn = 56;  // A longer cell pushes only its own row.
+  std::vector<size_t> widths(alignment.size());
+  for (Row& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      row[i] = Printable(row[i]);
+      if (Width(row[i]) <= kWidestColumn) widths[i] = std::max(widths[i], Width(row[i]));
+    }
+  }
+  std::string text = title.empty() ? "" : absl::StrCat("\n", title, "\n");
+  for (const Row& row : rows) {
+    std::string line;
+    for (size_t i = 0; i < row.size(); ++i) {
+      const std::string gap(widths[i] - std::min(widths[i], Width(row[i])), ' ');
+      absl::StrAppend(&line, "  ", alignment[i] == 'r' ? gap + row[i] : row[i] + gap);
+    }
+    absl::StrAppend(&text, absl::StripTrailingAsciiWhitespace(line), "\n");
+  }
+  return text;
+}
+
+// Such as "Conv 53, Relu 49", the most frequent first, wrapped into lines.
+std::string Tally(std::string_view title, const Counts& counts) {
+  constexpr size_t kLineWidth = 96;
+  std::vector<std::pair<std::string, int64_t>> sorted(counts.begin(), counts.end());
+  std::ranges::stable_sort(sorted, std::greater<>(),
+                           [](const auto& entry) { return entry.second; });
+  std::vector<Row> lines;
+  for (const auto& [name, count] : sorted) {
+    const std::string item = absl::StrCat(name, " ", count);
+    if (!lines.empty()) lines.back()[0] += ",";
+    if (lines.empty() || lines.back()[0].size() + item.size() > kLineWidth) {
+      lines.push_back({item});
+    } else {
+      absl::StrAppend(&lines.back()[0], " ", item);
+    }
+  }
+  return Table(title, "l", lines);
+}
+
+std::string Scaled(int64_t amount, std::string_view unit) {
+  static constexpr std::array kPrefixes = {"k", "M", "G", "T", "P", "E"};
+  if (amount < 1000) return absl::StrCat(amount, " ", unit);
+  double scaled = static_cast<double>(amount) / 1000;
+  size_t prefix = 0;
+  for (; scaled >= 1000; ++prefix) scaled /= 1000;
+  return absl::StrFormat("%.1f %s%s", scaled, kPrefixes.at(prefix), unit);
+}
+
+int64_t Total(const Counts& counts) {
+  const auto values = std::views::values(counts);
+  return std::accumulate(values.begin(), values.end(), int64_t{0});
+}
+
+std::string BeforeAndAfter(const Report& report) {
+  std::map<std::string, std::pair<int64_t, int64_t>> ops;
+  for (const auto& [op, count] : report.before.ops) ops[op].first = count;
+  for (const auto& [op, count] : report.after.ops) ops[op].second = count;
+  std::vector<Row> rows = {{"", "before", "after"}};
+  for (const auto& [op, counts] : ops) {
+    if (counts.first == counts.second) continue;
+    rows.push_back({op, absl::StrCat(counts.first), absl::StrCat(counts.second)});
+  }
+  rows.push_back(
+      {"All nodes", absl::StrCat(Total(report.before.ops)), absl::StrCat(Total(report.after.ops))});
+  rows.push_back({"Size", Scaled(report.before.bytes, "B"), Scaled(report.after.bytes, "B")});
+  return Table("", "lrr", rows);
+}
+
+std::string Padding(const Report& report) {
+  std::vector<Row> bounds;
+  bounds.reserve(report.bounds.size());
+  for (const Report::Bound& bound : report.bounds) {
+    bounds.push_back({absl::StrCat("≤", bound.rows), bound.node, bound.reason});
+  }
+  std::vector<Row> outputs;
+  outputs.reserve(report.padded_outputs.size());
+  for (const Report::PaddedOutput& output : report.padded_outputs) {
+    outputs.push_back({output.name, absl::StrCat("axis ", output.axis),
+                       absl::StrCat("≤", output.rows), "counted by " + output.count});
+  }
+  std::string text = Table("Bounds", "rll", bounds) + Table("Padded outputs", "llrl", outputs);
+  if (report.cost.largest_tensor_bytes == 0) return text;
+  return text +
+         Table("One run", "ll",
+               {{"multiply-adds", std::string(absl::StripTrailingAsciiWhitespace(
+                                      Scaled(report.cost.multiply_adds, "")))},
+                {"largest tensor", absl::StrCat(Scaled(report.cost.largest_tensor_bytes, "B"), ", ",
+                                                report.cost.largest_tensor)}});
+}
+
+std::string Explanation(const Report& report) {
+  std::vector<Row> rewrites;
+  std::vector<Row> misses;
+  for (const Report::Step& step : report.explanation) {
+    (step.refusal.empty() ? rewrites : misses).push_back({step.rule, step.node, step.refusal});
+  }
+  const std::string text = Table("Rewrites", "lll", rewrites) + Table("Near misses", "lll", misses);
+  return text.empty() ? text : text.substr(1) + "\n";
+}
+
+// Such as float[≤100, 4].
+std::string TypeOf(const Analysis::Value& value) {
+  if (!value.dims) return value.type + (value.type == "container" ? "" : "[...]");
+  const auto print = [](std::string* out, const Analysis::Extent& extent) {
+    const bool is_padded = extent.is_data_dependent && !extent.bound.empty();
+    absl::StrAppend(out, is_padded ? "≤" + extent.bound : extent.expression);
+  };
+  return absl::StrCat(value.type, "[", absl::StrJoin(*value.dims, ", ", print), "]");
+}
+
+Row RowOf(const Analysis::Value& value) {
+  std::vector<std::string> counts;
+  for (const Analysis::Extent& extent : value.dims.value_or(std::vector<Analysis::Extent>{})) {
+    if (extent.is_data_dependent) counts.push_back(extent.expression);
+  }
+  std::string remark = counts.empty() ? "" : "valid: " + absl::StrJoin(counts, ", ");
+  if (!value.contents.empty())
+    remark = absl::StrCat("= [", absl::StrJoin(value.contents, ", "), "]");
+  return {std::string(size_t{2} * value.depth, ' ') + value.name, value.op, TypeOf(value), remark};
+}
+
+Row RowOf(const Analysis::Symbol& symbol) {
+  const std::string value = absl::StrCat("\"", symbol.value, "\"");
+  std::string meaning = absl::StrCat("extent ", symbol.index, " of ", value);
+  if (symbol.kind == "count") meaning = "the nonzero elements of " + value;
+  if (symbol.kind == "element") meaning = absl::StrCat("element ", symbol.index, " of ", value);
+  return {symbol.name, symbol.max ? absl::StrCat("≤", *symbol.max) : "unbounded",
+          absl::StrCat("from ", symbol.node, ": ", meaning)};
+}
+
+}  // namespace
+
+std::string Printable(std::string_view text) {
+  std::string printable;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto byte = static_cast<unsigned char>(text[i]);
+    // U+0080 to U+009F are control characters too.
+    const bool starts_c1 = byte == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
+    if (starts_c1) {
+      absl::StrAppendFormat(&printable, "\\u%04x", static_cast<unsigned char>(text[++i]));
+    } else if (absl::ascii_iscntrl(byte)) {
+      absl::StrAppendFormat(&printable, "\\x%02x", byte);
+    } else {
+      printable += text[i];
+    }
+  }
+  return printable;
+}
+
+std::string ToText(const Report& report, double seconds) {
+  std::vector<Row> notes;
+  notes.reserve(report.notes.size());
+  for (const std::string& note : report.notes) notes.push_back({note});
+  return absl::StrCat(Explanation(report), BeforeAndAfter(report),
+                      Tally("Rules fired", report.rules_fired), Padding(report),
+                      Table("Notes", "l", notes), absl::StrFormat("\nDone in %.3f s\n", seconds));
+}
+
+std::string ToText(const Analysis& analysis) {
+  std::vector<Row> inputs;
+  std::vector<Row> values;
+  std::vector<Row> outputs;
+  for (const Analysis::Value& value : analysis.values) {
+    (value.op.empty() && value.depth == 0 ? inputs : values).push_back(RowOf(value));
+    if (value.is_output) outputs.push_back(RowOf(value));
+  }
+  std::vector<Row> counts;
+  std::vector<Row> dims;
+  for (const Analysis::Symbol& symbol : analysis.symbols) {
+    if (symbol.kind != "input") (symbol.is_data_dependent ? counts : dims).push_back(RowOf(symbol));
+  }
+  return absl::StrCat("IR version ", analysis.ir_version, ", opset ", analysis.opset, ", ",
+                      Total(analysis.ops), " nodes\n", Table("Values", "llll", values),
+                      Tally("Operators", analysis.ops), Table("Inputs", "llll", inputs),
+                      Table("Outputs", "llll", outputs), Table("Unknown dims", "lrl", dims),
+                      Table("Valid rows", "lrl", counts));
+}
+
+}  // namespace onnxfold::cli

@@ -1,0 +1,18 @@
+// Reports for people.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "onnxfold/analysis.h"
+#include "onnxfold/report.h"
+
+namespace onnxfold::cli {
+
+std::string ToText(const Report& report, double seconds);
+std::string ToText(const Analysis& analysis);
+
+// Escapes control characters, so that a name from a model cannot steer the terminal.
+std::string Printable(std::string_view text);
+
+}  // namespace onnxfold::cli
