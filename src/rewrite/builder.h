@@ -71,6 +71,8 @@ class Builder {
 
   // The nodes made since the last Attach, producers first.
   const std::vector<const Node*>& nodes() const { return nodes_; }
+  // Takes back the later ones, which nothing may use any more.
+  void KeepFirst(size_t count) { nodes_.resize(count); }
   void Attach();
 
  protected:

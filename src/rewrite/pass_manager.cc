@@ -37,7 +37,8 @@ class PassManager::Worklist {
         rewrites_left_(kMostRewritesPerNode * (model_.node_count() + 10)) {
     for (const Rule& rule : rules) {
       for (int op = 0; op < kOpCount; ++op) {
-        if (rule.roots.empty() || std::ranges::count(rule.roots, static_cast<Op>(op)) > 0) {
+        if (rule.roots.empty() ? static_cast<Op>(op) != Op::kReturn
+                               : std::ranges::count(rule.roots, static_cast<Op>(op)) > 0) {
           rules_by_op_.at(op).push_back(&rule);
         }
       }
@@ -57,6 +58,7 @@ class PassManager::Worklist {
       is_queued_[node.id] = false;
       if (node.is_live) Visit(node);
     }
+    if (!changed_) VisitWholeGraphs(nodes);
     return changed_;
   }
 
@@ -102,8 +104,24 @@ class PassManager::Worklist {
         for (const Use& use : output->uses) Push(*use.node);
       }
     }
-    for (const Rule* rule : rules_by_op_.at(static_cast<size_t>(node.op))) {
-      if (Try(*rule, node)) return;
+    TryRules(node);
+  }
+
+  void VisitWholeGraphs(const std::vector<const Node*>& nodes) {
+    TryRules(*model_.graph().result);
+    for (const Node* node : std::views::reverse(nodes)) {
+      for (const Graph* subgraph : node->Subgraphs()) {
+        if (node->is_live) TryRules(*subgraph->result);
+      }
+    }
+    // The next sweep visits every node, in an order that it has yet to work out.
+    queue_ = {};
+    is_queued_.clear();
+  }
+
+  void TryRules(const Node& root) {
+    for (const Rule* rule : rules_by_op_.at(static_cast<size_t>(root.op))) {
+      if (Try(*rule, root)) return;
     }
   }
 
@@ -129,9 +147,10 @@ class PassManager::Worklist {
     }
 
     changed_ = true;
+    const std::vector<const Value*> old_values = patch.OldValues();
     for (const Node* node : patch.Commit()) Push(*node);
-    for (const Patch::Replacement& replacement : patch.replacements()) {
-      if (const Node* producer = replacement.old_value->producer) EraseIfDead(*producer);
+    for (const Value* old_value : old_values) {
+      if (old_value->producer != nullptr) EraseIfDead(*old_value->producer);
     }
     Push(root);
     return true;

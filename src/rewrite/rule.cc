@@ -31,10 +31,29 @@ Outcome Patch::Replace(const Node& node, const Node& new_node) {
   return Outcome::kProposed;
 }
 
+Outcome Patch::Rewire(Use use, const Value* new_value) {
+  if (use.node->input(use.index) != new_value) rewirings_.push_back({use, new_value});
+  return Outcome::kProposed;
+}
+
+std::vector<const Value*> Patch::OldValues() const {
+  std::vector<const Value*> values;
+  for (const Replacement& replacement : replacements_) values.push_back(replacement.old_value);
+  for (const auto& [use, new_value] : rewirings_) values.push_back(use.node->input(use.index));
+  return values;
+}
+
+std::vector<const Value*> Patch::NewValues() const {
+  std::vector<const Value*> values;
+  for (const Replacement& replacement : replacements_) values.push_back(replacement.new_value);
+  for (const Rewiring& rewiring : rewirings_) values.push_back(rewiring.new_value);
+  return values;
+}
+
 void Patch::DropUnusedNodes() {
   if (nodes().empty()) return;
   absl::flat_hash_set<const Node*> used;
-  for (const Replacement& replacement : replacements_) used.insert(replacement.new_value->producer);
+  for (const Value* value : NewValues()) used.insert(value->producer);
   for (auto node = nodes().rbegin(); node != nodes().rend(); ++node) {
     if (!used.contains(*node)) continue;
     for (const Value* input : (*node)->inputs) {
@@ -53,7 +72,7 @@ int64_t Patch::Growth() const {
     if (value->is_constant() && value->uses.empty()) growth += value->tensor()->byte_size();
   };
   for (const Node* node : nodes()) std::ranges::for_each(node->inputs, keep);
-  for (const Replacement& replacement : replacements_) keep(replacement.new_value);
+  std::ranges::for_each(NewValues(), keep);
   if (growth <= spare_bytes_) return growth;
 
   absl::flat_hash_map<const Value*, size_t> lost_uses;
@@ -73,7 +92,7 @@ int64_t Patch::Growth() const {
 }
 
 Outcome Patch::Check() {
-  if (replacements_.empty()) return NoMatch();
+  if (replacements_.empty() && rewirings_.empty()) return NoMatch();
   DropUnusedNodes();
   for (const auto& [old_value, new_value] : replacements_) {
     if (new_value == nullptr || old_value->graph != &graph() ||
@@ -112,6 +131,10 @@ std::vector<const Node*> Patch::Commit() {
       model().Edit(*heir).name = old_value->producer->name;
     }
     model().ReplaceAllUses(*old_value, new_value);
+  }
+  for (const auto& [use, new_value] : rewirings_) {
+    model().SetInput(*use.node, use.index, new_value);
+    touched.push_back(use.node);
   }
   Attach();
   return touched;

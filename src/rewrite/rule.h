@@ -30,6 +30,10 @@ class Patch : public Builder {
     const Value* old_value;
     const Value* new_value;
   };
+  struct Rewiring {
+    Use use;
+    const Value* new_value;
+  };
 
   Patch(Model& model, const Node& root, int64_t spare_bytes, bool wants_reasons)
       : Builder(model, *root.graph, root.position),
@@ -45,6 +49,9 @@ class Patch : public Builder {
   }
   // Every output, by that of `new_node` in the same place.
   Outcome Replace(const Node& node, const Node& new_node);
+  // Changes one operand, of a node in the root's graph or below it. The new value may differ from
+  // the old, as long as the node's results do not.
+  Outcome Rewire(Use use, const Value* new_value);
   // Moves the nodes of one of the root's subgraphs, which has no inputs, into the root's graph.
   void Inline(const Graph& subgraph) { inlined_ = &subgraph; }
 
@@ -61,10 +68,12 @@ class Patch : public Builder {
   Outcome Check();
   // Returns the nodes whose inputs changed, and the new ones.
   std::vector<const Node*> Commit();
-  const std::vector<Replacement>& replacements() const { return replacements_; }
+  // Before Commit: the values that are to lose uses.
+  std::vector<const Value*> OldValues() const;
   const std::string& reason() const { return reason_; }
 
  private:
+  std::vector<const Value*> NewValues() const;
   void DropUnusedNodes();
   int64_t Growth() const;
 
@@ -72,6 +81,7 @@ class Patch : public Builder {
   int64_t spare_bytes_;
   bool wants_reasons_;
   std::vector<Replacement> replacements_;
+  std::vector<Rewiring> rewirings_;
   const Graph* inlined_ = nullptr;
   std::string reason_;
 };
@@ -79,7 +89,9 @@ class Patch : public Builder {
 struct Rule {
   std::string_view name;     // In lower case with hyphens, as users type it.
   std::string_view summary;  // One line for `onnxfold rules`.
-  std::vector<Op> roots;     // The operators at which to try it. Empty for all.
+  // The operators at which to try it. Empty for all. A rule at Op::kReturn looks at a whole graph,
+  // and is tried only once the others have settled.
+  std::vector<Op> roots;
   // Throwing Undecidable, as reading an unknown rank does, is the same as not matching.
   std::function<Outcome(const Node& root, Patch& patch)> apply;
 };
