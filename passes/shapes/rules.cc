@@ -1,7 +1,11 @@
-#include "passes/rules.h"
+#include "passes/shapes/shapes.h"
 
 namespace onnxfold {
 
-void AddShapeRules(RuleSet& /*rules*/) {}
+void AddShapeRules(RuleSet& rules) {
+  rules.simplifying.insert(
+      rules.simplifying.end(),
+      {RemoveNoopReshape(), MergeReshapes(), MakeShapeOperandsConstant(), ShareShapeArithmetic()});
+}
 
 }  // namespace onnxfold
