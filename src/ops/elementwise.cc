@@ -5,6 +5,7 @@
 #include "ops/arithmetic.h"
 #include "ops/contents.h"
 #include "ops/families.h"
+#include "ops/linking.h"
 #include "ops/strided.h"
 
 namespace onnxfold {
@@ -79,6 +80,11 @@ void DescribeDropout(Signature& s) {
   const Axes axes = s.PassExcept(0);
   s.SetOutput(0, s.type(0), axes);
   s.SetOutput(1, s.node.opset >= 10 ? DType::kBool : s.type(0), axes);
+}
+
+// Input 1, if there is one, is a bias.
+void DescribeActivation(Signature& s) {
+  s.SetOutput(0, s.type(0), PassLeading(s, s.in(0).rank(), {{1}}));
 }
 
 std::vector<Tensor> CastKernel(const Call& call) {
@@ -163,6 +169,9 @@ std::vector<OpInfo> ElementwiseOps() {
   add({"Cast"}, {{}, DescribeCast, CastKernel});
   ops.push_back({"CastLike", DescribeCastLike, CastKernel});
   ops.push_back({"Dropout", DescribeDropout});
+  for (const char* type : {"Gelu", "FastGelu", "BiasGelu", "QuickGelu"}) {
+    ops.push_back(Microsoft(type, DescribeActivation));
+  }
   return ops;
 }
 

@@ -4,6 +4,7 @@
 
 #include "ops/contents.h"
 #include "ops/families.h"
+#include "ops/linking.h"
 #include "ops/strided.h"
 
 namespace onnxfold {
@@ -110,6 +111,14 @@ std::vector<Tensor> RangeKernel(const Call& call) {
   return {Tensor::FromInts(call.type(), call.dims(), range(&Tensor::ToInts))};
 }
 
+void DescribeRandomLike(Signature& s) {
+  s.SetOutput(0, TypeAttribute(s.node, "dtype", s.type(0)), s.PassExcept(0));
+}
+
+void DescribeEyeLike(Signature& s) {
+  s.SetOutput(0, TypeAttribute(s.node, "dtype", s.type(0)), Unlinked(s.in(0).shape()));
+}
+
 }  // namespace
 
 std::vector<OpInfo> GeneratorOps() {
@@ -118,6 +127,10 @@ std::vector<OpInfo> GeneratorOps() {
       {"Size", DescribeSize},
       {"ConstantOfShape", DescribeConstantOfShape, ConstantOfShapeKernel, 0, Inputs({0})},
       {"Range", DescribeRange, RangeKernel, 0, Inputs({0, 1, 2})},
+      {"Bernoulli", DescribeRandomLike},
+      {"RandomNormalLike", DescribeRandomLike},
+      {"RandomUniformLike", DescribeRandomLike},
+      {"EyeLike", DescribeEyeLike},
   };
 }
 

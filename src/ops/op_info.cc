@@ -9,8 +9,9 @@ namespace onnxfold {
 namespace {
 
 constexpr std::array kFamilies = {
-    ElementwiseOps, GeneratorOps, IndexingOps,  LayoutOps,
-    MatrixOps,      ReductionOps, SelectionOps, SlicingOps,
+    ConvolutionOps, EinsumOps,    ElementwiseOps,   GeneratorOps,    IndexingOps,
+    LayoutOps,      MatrixOps,    NormalizationOps, QuantizationOps, ReductionOps,
+    ResamplingOps,  SelectionOps, SequenceModelOps, SlicingOps,
 };
 
 class Table {
@@ -18,7 +19,7 @@ class Table {
   Table() {
     for (const auto family : kFamilies) {
       for (const OpInfo& info : family()) {
-        if (info.domain.empty()) {
+        if (info.domain.empty() && OpNamed(info.type) != Op::kOther) {
           standard_.at(static_cast<size_t>(OpNamed(info.type))) = info;
         } else {
           others_.push_back(info);
@@ -28,8 +29,11 @@ class Table {
   }
 
   const OpInfo* Find(const Node& node) const {
-    if (node.op != Op::kOther) {
-      const std::optional<OpInfo>& info = standard_.at(static_cast<size_t>(node.op));
+    // ONNX Runtime had this one in the default domain before ONNX did.
+    const bool is_early =
+        node.op == Op::kOther && node.domain.empty() && node.type == "LayerNormalization";
+    if (const Op op = is_early ? Op::kLayerNormalization : node.op; op != Op::kOther) {
+      const std::optional<OpInfo>& info = standard_.at(static_cast<size_t>(op));
       return info ? &*info : nullptr;
     }
     const auto found = std::ranges::find_if(others_, [&](const OpInfo& info) {
