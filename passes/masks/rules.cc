@@ -1,7 +1,11 @@
-#include "passes/rules.h"
+#include "passes/masks/masks.h"
 
 namespace onnxfold {
 
-void AddMaskRules(RuleSet& /*rules*/) {}
+void AddMaskRules(RuleSet& rules) {
+  rules.simplifying.insert(rules.simplifying.end(),
+                           {NonZeroToCompress(), CountBySum(), ConstantCompressToGather(),
+                            MaskedUpdateToWhere(), TopKOfMaskedScores(), LimitNms()});
+}
 
 }  // namespace onnxfold

@@ -52,6 +52,12 @@ Dim CountOf(const Value& mask, DimPool& dims) {
   while (origin->producer != nullptr && KeepsCount(*origin->producer)) {
     origin = origin->producer->input(0);
   }
+  if (const Node* expand = origin->ProducedBy(Op::kExpand);
+      expand != nullptr && origin->has_rank() && expand->input(0)->has_rank()) {
+    if (const std::optional<Dim> copies = ExactDiv(origin->size(), expand->input(0)->size())) {
+      return CountOf(*expand->input(0), dims) * *copies;
+    }
+  }
   if (const Tensor* tensor = origin->tensor(); tensor != nullptr && IsNumeric(tensor->type())) {
     const std::vector<double> elements = tensor->ToDoubles();
     return tensor->size() - std::ranges::count(elements, 0.0);

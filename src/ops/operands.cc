@@ -26,15 +26,14 @@ Ints ConstantOperand(const Node& node, int input) {
   return *std::move(constants);
 }
 
-// A bound of Slice counted from the front, and clamped. Nothing if its sign is unknown.
-std::optional<Dim> ResolveBound(Dim bound, Dim extent, Dim least, Dim most) {
+// A bound of Slice counted from the front, and clamped.
+Dim ResolveBound(Dim bound, Dim extent, Dim least, Dim most) {
   // No tensor is this long, so such a bound means "to the end" whatever the extent is.
   constexpr int64_t kBeyondAnyExtent = int64_t{1} << 60;
   if (bound.range().lo >= kBeyondAnyExtent) return most;
   if (bound.range().hi <= -kBeyondAnyExtent) return Min(least, most);
-  if (ProvablyLessEqual(0, bound)) return Clamp(bound, least, most);
-  if (ProvablyLess(bound, 0)) return Clamp(bound + extent, least, most);
-  return std::nullopt;
+  const Dim is_negative = Clamp(bound * -1, 0, 1);
+  return Clamp(bound + is_negative * extent, least, most);
 }
 
 std::optional<SliceRange> ResolveRange(Dim extent, Dim start, Dim end, Dim step) {
@@ -49,11 +48,13 @@ std::optional<SliceRange> ResolveRange(Dim extent, Dim start, Dim end, Dim step)
     return std::nullopt;
   }
   const Dim most = stride > 0 ? extent : extent - 1;
-  const std::optional<Dim> first = ResolveBound(start, extent, 0, most);
-  const std::optional<Dim> last = ResolveBound(end, extent, stride > 0 ? 0 : -1, most);
-  if (!first || !last) return std::nullopt;
-  const Dim distance = Max(stride > 0 ? *last - *first : *first - *last, 0);
-  return SliceRange{*first, stride, CeilDiv(distance, std::abs(stride))};
+  const Dim first = ResolveBound(start, extent, 0, most);
+  // ONNX Runtime reads this end, which is TensorFlow's, as "to the end" too.
+  const Dim last = end == std::numeric_limits<int32_t>::max()
+                       ? most
+                       : ResolveBound(end, extent, stride > 0 ? 0 : -1, most);
+  const Dim distance = Max(stride > 0 ? last - first : first - last, 0);
+  return SliceRange{first, stride, CeilDiv(distance, std::abs(stride))};
 }
 
 }  // namespace

@@ -34,7 +34,7 @@ struct SliceRange {
 };
 struct SlicedAxis {
   int axis;
-  std::optional<SliceRange> range;  // Absent if the step, or the sign of a bound, is unknown.
+  std::optional<SliceRange> range;  // Absent if the step is unknown, or runtimes disagree.
 };
 std::vector<SlicedAxis> SlicedAxes(const Node& slice, DimPool& dims);
 
