@@ -1,10 +1,18 @@
+// Rewrites a model so that every tensor has a constant shape, and its results stay exact.
 #pragma once
+
 #include "ir/model.h"
 #include "onnxfold/report.h"
+#include "passes/static/limits.h"  // IWYU pragma: export
+
 namespace onnxfold {
-struct RowLimits {
-  RowLimits(Model&, const std::map<std::string, int64_t>&) {}
-};
-inline void MakeStatic(Model&, const RowLimits&, Report&) {}
-inline Report::Cost CostOf(const Model&) { return {}; }
+
+// Fails with kFailedPrecondition and a list of every obstacle. Leaves dead nodes for the next pass.
+void MakeStatic(Model& model, RowLimits& limits, Report& report);
+
+// Fails unless the finished model keeps the promise.
+void CheckStatic(const Model& model);
+
+Report::Cost CostOf(Model& model);
+
 }  // namespace onnxfold

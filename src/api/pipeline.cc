@@ -48,16 +48,19 @@ void Rewrite(Model& model, const Options& options, Report& report) {
   rules.finishing.insert(rules.finishing.begin(), rules.simplifying.begin(),
                          rules.simplifying.end());
   Reporter reporter(report, options.explain);
-  const RowLimits limits(model, options.max_rows);
 
   PassManager passes(model, {&reporter});
+  RowLimits limits(model, options.max_rows);
   passes.Run("simplify", rules.simplifying);
   if (options.make_static) {
     MakeStatic(model, limits, report);
     passes.Run("simplify", rules.simplifying);
   }
   passes.Run("finish", rules.finishing);
-  if (options.make_static) report.cost = CostOf(model);
+  if (options.make_static) {
+    CheckStatic(model);
+    report.cost = CostOf(model);
+  }
   reporter.Finish();
 }
 

@@ -25,9 +25,13 @@ constexpr int kMaxExprSize = 512;
 
 int SizeOf(Dim dim) { return dim.is_constant() ? 1 : dim.expr()->size; }
 
+using Origin = std::tuple<Symbol::Kind, int, int>;
+Origin OriginOf(const Symbol& symbol) { return {symbol.kind, symbol.value, symbol.index}; }
+
 }  // namespace
 
 struct DimPool::Tables {
+  absl::flat_hash_map<Origin, int64_t> limits;
   std::deque<Atom> atoms;
   std::deque<Expr> exprs;
   absl::flat_hash_map<Symbol, Dim> symbols;
@@ -38,7 +42,20 @@ struct DimPool::Tables {
 DimPool::DimPool() : tables_(std::make_unique<Tables>()) {}
 DimPool::~DimPool() = default;
 
+void DimPool::Limit(const Symbol& symbol, int64_t most) {
+  int64_t& limit = tables_->limits.try_emplace(OriginOf(symbol), most).first->second;
+  limit = std::min(limit, most);
+}
+
+void DimPool::ClearLimits() { tables_->limits.clear(); }
+
 Dim DimPool::Intern(const Symbol& symbol) {
+  if (const auto limit = tables_->limits.find(OriginOf(symbol));
+      limit != tables_->limits.end() && limit->second < symbol.range.hi) {
+    Symbol limited = symbol;
+    limited.range = {std::min(symbol.range.lo, limit->second - 1), limit->second};
+    return Intern(limited);
+  }
   if (symbol.range.lo == symbol.range.hi) return symbol.range.lo;
   const Symbol key = symbol.name.empty() ? symbol : Symbol{.name = symbol.name};
   if (const auto found = tables_->symbols.find(key); found != tables_->symbols.end()) {

@@ -17,6 +17,11 @@ class DimPool {
 
   // Equal descriptions give the same dim. Named symbols are told apart by their name alone.
   Dim Intern(const Symbol& symbol);
+  // From now on, the symbol that comes from the same place is at most `most`. That is a promise
+  // which the caller has to make true.
+  void Limit(const Symbol& symbol, int64_t most);
+  void ClearLimits();
+
   // These two simplify nothing; the operators in dim.h do.
   Dim Intern(Atom::Kind kind, Dim lhs, Dim rhs, Interval range);
   Dim Intern(std::vector<Term> canonical_terms);

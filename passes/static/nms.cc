@@ -1,0 +1,191 @@
+// NonMaxSuppression as a Loop of a fixed number of greedy steps, for all batches and classes at
+// once.
+//
+// The boxes are sorted by score beforehand, so each step takes the first that is still live. The
+// arithmetic is ONNX Runtime's, operation for operation, so that an overlap at the threshold falls
+// on the same side.
+#include <algorithm>
+
+#include "ops/contents.h"
+#include "passes/static/site.h"
+#include "passes/static/tensors.h"
+
+namespace onnxfold {
+namespace {
+
+// One group is one class of one batch.
+struct Candidates {
+  const Value* order;    // int64[groups, boxes]: the places of the boxes, best first.
+  const Value* live;     // float[groups, boxes]: 1 for a box that may be selected.
+  const Value* corners;  // float[4, groups, boxes]: minus the two lower ends, then the two upper.
+  const Value* areas;    // float[groups, boxes]
+};
+
+std::pair<const Value*, const Value*> Halves(Builder& b, const Value* x) {
+  const int64_t half = x->dim(0).constant() / 2;
+  const Node& split = b.AddNode(Op::kSplit, {x, b.IntList({half, half})}, {}, 2);
+  return {split.output(0), split.output(1)};
+}
+
+// With the lower ends negated, one Min intersects two boxes, and a sum gives the sides.
+const Value* SidesOf(Builder& b, const Value* corners) {
+  const auto [lower, upper] = Halves(b, corners);
+  return b.Add(Op::kAdd, {lower, upper});
+}
+
+const Value* AreaOf(Builder& b, const Value* sides) {
+  const auto [height, width] = Halves(b, sides);
+  return b.Add(Op::kMul, {height, width});
+}
+
+// From float[4, ...] in either of the operator's formats.
+const Value* CornersOf(Builder& b, const Value* boxes, bool has_centers) {
+  const auto [first, second] = Halves(b, boxes);
+  const Value* half = has_centers ? b.Add(Op::kDiv, {second, b.Scalar(DType::kFloat, 2)}) : nullptr;
+  const Value* lower = has_centers ? b.Add(Op::kSub, {first, half}) : b.Min(first, second);
+  const Value* upper = has_centers ? b.Add(Op::kAdd, {first, half}) : b.Max(first, second);
+  return b.Concat({b.Add(Op::kNeg, {lower}), upper}, 0);
+}
+
+const Value* ScalarOperand(Site& site, int input) {
+  if (site.node.input(input) == nullptr) return nullptr;
+  return site.b.Squeeze(site.inputs[input].value, AxesUpTo(site.inputs[input].rank()));
+}
+
+Candidates SortCandidates(Site& site) {
+  Builder& b = site.b;
+  const Padded& scores = site.inputs[1];
+  const int64_t batches = scores.size(0);
+  const int64_t boxes = scores.size(2);
+  const int64_t groups = batches * scores.size(1);
+  const Value* eligible = ValidPlaces(b, scores);
+  if (const Value* threshold = ScalarOperand(site, 4)) {
+    const Value* passes = b.Add(Op::kGreater, {scores.value, threshold});
+    eligible = eligible != nullptr ? b.Add(Op::kAnd, {eligible, passes}) : passes;
+  }
+  // Those that are not eligible may end up anywhere, but must not be NaN, which breaks a sort.
+  const Value* keys =
+      eligible != nullptr ? b.Where(eligible, scores.value, Zero(b, DType::kFloat)) : scores.value;
+  const Value* order =
+      b.AddNode(Op::kTopK, {b.Reshape(keys, {groups, boxes}), b.IntList({boxes})}, {}, 2).output(1);
+
+  const Value* live = Expanded(b, b.Scalar(DType::kFloat, 1), {groups, boxes});
+  if (eligible != nullptr) {
+    const Value* flags = Expanded(b, b.Cast(eligible, DType::kFloat), DimsOf(scores.value));
+    live = b.Add(Op::kGatherElements, {b.Reshape(flags, {groups, boxes}), order}, {{"axis", 1}});
+  }
+  Ints first_boxes(groups);
+  for (int64_t group = 0; group < groups; ++group)
+    first_boxes[group] = group / scores.size(1) * boxes;
+  const Value* places =
+      batches > 1 ? Plus(b, order, Along(b, b.IntList(first_boxes), 0, 2)) : order;
+  const Value* sorted = b.Gather(b.Reshape(site.inputs[0].value, {batches * boxes, 4}), places);
+  const Value* corners =
+      CornersOf(b, b.Transpose(sorted, {2, 0, 1}), site.node.Flag("center_point_box"));
+  return {order, live, corners, b.Reshape(AreaOf(b, SidesOf(b, corners)), {groups, boxes})};
+}
+
+// Gives int64[steps, groups] of positions among the candidates, and float[steps, groups] of whether
+// there was a live one to take.
+std::pair<const Value*, const Value*> SelectGreedily(Builder& outer, const Candidates& candidates,
+                                                     const Value* iou_threshold, int64_t steps) {
+  const int64_t groups = candidates.order->dim(0).constant();
+  const int64_t boxes = candidates.order->dim(1).constant();
+  const Value* flat_corners = outer.Reshape(candidates.corners, {4, groups * boxes});
+  const Value* flat_areas = outer.Reshape(candidates.areas, {groups * boxes});
+  const Value* offsets =
+      groups > 1 ? Along(outer, Times(outer, Iota(outer, groups), outer.Int(boxes)), 0, 2)
+                 : nullptr;
+
+  Model& model = outer.model();
+  const Graph& body = model.NewGraph("greedy_step");
+  Builder b(model, body, 0);
+  model.AddInput(body, "step", {.type = DType::kInt64, .shape = Shape{}});
+  const Value* again = model.AddInput(body, "again", {.type = DType::kBool, .shape = Shape{}});
+  const Value* live =
+      model.AddInput(body, "live", {.type = DType::kFloat, .shape = Shape{groups, boxes}});
+
+  const Value* best = b.Add(Op::kArgMax, {live}, {{"axis", 1}});
+  const Value* was_live = b.Add(Op::kGatherElements, {live, best}, {{"axis", 1}});
+  const Value* flat_best = Plus(b, offsets, best);
+  const Value* common = b.Min(candidates.corners, b.Gather(flat_corners, flat_best, 1));
+  const Value* overlap = b.Squeeze(AreaOf(b, b.Add(Op::kRelu, {SidesOf(b, common)})), {0});
+  const Value* both = b.Add(Op::kAdd, {candidates.areas, b.Gather(flat_areas, flat_best)});
+  const Value* iou = b.Add(Op::kDiv, {overlap, b.Add(Op::kSub, {both, overlap})});
+  const Value* survives =
+      b.Cast(b.Add(Op::kNot, {b.Add(Op::kGreater, {iou, iou_threshold})}), DType::kFloat);
+  // A box without area does not overlap even itself.
+  const Value* none = b.Constant(Tensor::FromInts(DType::kFloat, {groups, 1}, Ints(groups)));
+  const Value* still_live =
+      b.Add(Op::kScatterElements, {b.Add(Op::kMul, {live, survives}), best, none}, {{"axis", 1}});
+  b.Attach();
+  model.AddOutput(body, {"again"}, again);
+  model.AddOutput(body, {"still_live"}, still_live);
+  model.AddOutput(body, {"best"}, best);
+  model.AddOutput(body, {"was_live"}, was_live);
+
+  const Node& loop =
+      outer.AddNode(Op::kLoop, {outer.Int(steps), outer.Scalar(DType::kBool, 1), candidates.live},
+                    {{"body", &body}}, 3);
+  return {outer.Reshape(loop.output(1), {steps, groups}),
+          outer.Reshape(loop.output(2), {steps, groups})};
+}
+
+// The number of each row of an axis, spread over [batches, classes, steps, 1].
+const Value* RowNumbers(Builder& b, const Padded& scores, int axis, const Ints& dims) {
+  Rows* rows = scores.axes[axis];
+  return Expanded(
+      b, Along(b, rows != nullptr ? rows->Ranks() : Iota(b, scores.size(axis)), axis, 4), dims);
+}
+
+}  // namespace
+
+void LowerNonMaxSuppression(Site& site) {
+  Builder& b = site.b;
+  for (const auto& [of_boxes, of_scores] : {std::pair(0, 0), std::pair(1, 2)}) {
+    const Dim extent = site.node.input(0)->dim(of_boxes);
+    site.Unify({{0, of_boxes}, {1, of_scores}},
+               extent.is_constant() ? extent : site.node.input(1)->dim(of_scores));
+  }
+  if (const Rows* rows = site.inputs[1].axes[2];
+      rows != nullptr && rows->bound() * 2 <= rows->size()) {
+    site.Compact({0, 1});
+    site.Compact({1, 2});
+  }
+  const Padded& scores = site.inputs[1];
+  const int64_t groups = scores.size(0) * scores.size(1);
+  const Dim extent = site.extent(0);
+  const Dim limit = site.signature.Contents(2).at(0);
+  // One step more than the user allows shows whether there was more to select.
+  const int64_t spare = site.scope.lowering().limits.Affect(extent) ? 1 : 0;
+  const int64_t steps = std::min(
+      {scores.size(2), std::max<int64_t>(limit.range().hi, 1), site.scope.Bound(extent) + spare});
+
+  const Candidates candidates = SortCandidates(site);
+  const Value* iou_threshold = ScalarOperand(site, 3);
+  auto [picks, found] =
+      SelectGreedily(b, candidates, iou_threshold ? iou_threshold : Zero(b, DType::kFloat), steps);
+  const auto by_group = [&](const Value* x) {
+    return groups > 1 ? b.Transpose(x, {1, 0}) : b.Reshape(x, {1, steps});
+  };
+  const Value* valid = b.Cast(by_group(found), DType::kBool);
+  if (limit.range().lo < steps) {
+    valid = b.Add(Op::kAnd, {valid, b.Add(Op::kLess, {Iota(b, steps), site.scope.Count(limit)})});
+  }
+  const Value* chosen =
+      b.Add(Op::kGatherElements, {candidates.order, by_group(picks)}, {{"axis", 1}});
+  if (Rows* rows = scores.axes[2]; rows != nullptr && !rows->is_compact())
+    chosen = b.Gather(rows->Ranks(), chosen);
+
+  const Ints dims = {scores.size(0), scores.size(1), steps, 1};
+  const Value* triples = b.Concat(
+      {RowNumbers(b, scores, 0, dims), RowNumbers(b, scores, 1, dims), b.Reshape(chosen, dims)}, 3);
+  Rows* rows = site.scope.Define({}, [&] {
+    Rows::Description selected = site.scope.MaskedBy(extent, b.Reshape(valid, {groups * steps}));
+    selected.is_compact = groups == 1;  // Once a step finds nothing, no later one does.
+    return selected;
+  });
+  site.Bind({b.Reshape(triples, {groups * steps, 3}), {rows, nullptr}});
+}
+
+}  // namespace onnxfold

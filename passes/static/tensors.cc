@@ -1,0 +1,78 @@
+#include "passes/static/tensors.h"
+
+#include <numeric>
+
+#include "ops/value_range.h"
+
+namespace onnxfold {
+
+std::vector<int> AxesUpTo(int rank) {
+  std::vector<int> axes(rank);
+  std::iota(axes.begin(), axes.end(), 0);
+  return axes;
+}
+
+Ints DimsOf(const Value* x) {
+  std::optional<Ints> dims = x->static_shape();
+  if (!dims) throw Undecidable();
+  return *std::move(dims);
+}
+
+const Value* Iota(Builder& b, int64_t size) {
+  constexpr int64_t kLongestConstant = 4096;
+  if (size > kLongestConstant) return b.Add(Op::kRange, {b.Int(0), b.Int(size), b.Int(1)});
+  Ints numbers(size);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return b.IntList(numbers);
+}
+
+const Value* NeutralScalar(Builder& b, DType type, Neutral neutral) {
+  if (neutral == Neutral::kZero) return Zero(b, type);
+  if (neutral == Neutral::kOne) return b.Scalar(type, 1);
+  const bool is_lowest = neutral == Neutral::kLowest;
+  if (IsFloat(type)) return b.Scalar(type, is_lowest ? -Bounds::kInfinity : Bounds::kInfinity);
+  // All ones is the highest uint64.
+  const int64_t highest = type == DType::kUint64 ? -1 : RangeOf(type).hi;
+  return b.Constant(Tensor::FromInts(type, {}, {{is_lowest ? RangeOf(type).lo : highest}}));
+}
+
+const Value* Zero(Builder& b, DType type) {
+  return type == DType::kString ? b.Constant(Tensor::FromStrings({}, {""})) : b.Scalar(type, 0);
+}
+
+const Value* ReshapedTo(Builder& b, const Value* x, const Ints& dims) {
+  if (ElementCount(dims) > 0) return b.Reshape(x, dims);
+  return Expanded(b, Zero(b, x->type()), dims);
+}
+
+const Value* Expanded(Builder& b, const Value* x, const Ints& dims) {
+  return x->static_shape() == dims ? x : b.Add(Op::kExpand, {x, b.IntList(dims)});
+}
+
+const Value* Along(Builder& b, const Value* vector, int axis, int rank) {
+  Ints dims(rank - axis, 1);
+  dims[0] = vector->size().constant();
+  return b.Reshape(vector, dims);
+}
+
+const Value* Resized(Builder& b, const Value* x, int axis, int64_t size) {
+  Ints dims = DimsOf(x);
+  if (dims[axis] >= size) return b.Slice(x, {axis, 0, size});
+  dims[axis] = size - dims[axis];
+  const Value* extension = Expanded(b, Zero(b, x->type()), dims);
+  return x->dim(axis) == 0 ? extension : b.Concat({x, extension}, axis);
+}
+
+const Value* Clamped(Builder& b, const Value* x, int64_t lo, int64_t hi) {
+  const Interval range = ValueRange(*x).ToInterval();
+  if (range.lo < lo) x = b.Max(x, b.Int(lo));
+  return range.hi > hi ? b.Min(x, b.Int(hi)) : x;
+}
+
+const Value* FromFront(Builder& b, const Value* index, const Value* extent) {
+  index = b.Cast(index, DType::kInt64);
+  if (ValueRange(*index).lo >= 0) return index;
+  return b.Where(b.Add(Op::kLess, {index, b.Int(0)}), b.Add(Op::kAdd, {index, extent}), index);
+}
+
+}  // namespace onnxfold

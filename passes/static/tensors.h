@@ -1,0 +1,39 @@
+// Small constructions on tensors of static shape.
+#pragma once
+
+#include <vector>
+
+#include "ops/signature.h"
+#include "rewrite/builder.h"
+
+namespace onnxfold {
+
+std::vector<int> AxesUpTo(int rank);
+Ints DimsOf(const Value* x);
+
+// int64[size]: 0, 1, 2 and so on.
+const Value* Iota(Builder& b, int64_t size);
+const Value* NeutralScalar(Builder& b, DType type, Neutral neutral);
+const Value* Zero(Builder& b, DType type);
+// Also to dims that hold a 0, which Reshape would read as "copy".
+const Value* ReshapedTo(Builder& b, const Value* x, const Ints& dims);
+const Value* Expanded(Builder& b, const Value* x, const Ints& dims);
+
+// A vector laid along one axis of a tensor of this rank, so that it broadcasts.
+const Value* Along(Builder& b, const Value* vector, int axis, int rank);
+// Cut to `size` along an axis, or extended by garbage.
+const Value* Resized(Builder& b, const Value* x, int axis, int64_t size);
+// Builds only the comparisons that the range of `x` does not make needless.
+const Value* Clamped(Builder& b, const Value* x, int64_t lo, int64_t hi);
+// An int64 index that counts from the front, given the extent from whose end it may count.
+const Value* FromFront(Builder& b, const Value* index, const Value* extent);
+
+inline const Value* Plus(Builder& b, const Value* x, const Value* y) {
+  if (x == nullptr || x->ints() == Ints{0}) return y;
+  return y->ints() == Ints{0} ? x : b.Add(Op::kAdd, {x, y});
+}
+inline const Value* Times(Builder& b, const Value* x, const Value* y) {
+  return y->ints() == Ints{1} ? x : b.Add(Op::kMul, {x, y});
+}
+
+}  // namespace onnxfold
