@@ -1,0 +1,40 @@
+#pragma once
+
+#include "passes/rules.h"
+
+namespace onnxfold {
+
+Rule RemoveNoopLayout();
+
+Rule GatherToSlice();
+Rule GatherToDynamicSlice();
+Rule GatherToSqueeze();
+Rule SqueezedPieceToGather();
+Rule KeepAxis();
+Rule SimplifyGatherND();
+Rule ScatterNDToConcat();
+
+Rule MergeSlices();
+Rule MergePads();
+Rule SliceThroughPad();
+Rule SliceThroughConcat();
+
+Rule DropEmptyConcatInputs();
+Rule MergeConcats();
+Rule JoinConstants();
+Rule RejoinPieces();
+Rule ConcatBeforeUnsqueeze();
+
+Rule SiblingsToSplit();
+Rule MergeIntoSplit();
+Rule SplitToSlice();
+
+Rule ApplyAfterConcat();
+Rule ApplyBeforeSplit();
+Rule RearrangeOnce();
+
+Rule MergeTransposes();
+Rule TransposeToReshape();
+Rule SinkTranspose();
+
+}  // namespace onnxfold

@@ -1,0 +1,55 @@
+// One view of the three ways to take part of a tensor: Slice, Split, and Gather by constants.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ops/operands.h"
+#include "rewrite/builder.h"
+
+namespace onnxfold {
+
+// Rules that look at every piece for each piece leave a wider Split or Concat alone.
+inline constexpr int kMostPieces = 512;
+
+// Evenly spaced positions along one axis of `source`, and everything along the others.
+struct Piece {
+  const Value* source;
+  int axis;
+  SliceRange range;
+  bool drops_axis = false;  // As a Gather by a scalar does.
+
+  Dim extent() const { return source->dim(axis); }
+  bool is_whole() const { return !drops_axis && range.IsWholeOf(extent()); }
+};
+
+std::optional<Piece> PieceOf(const Value* value, DimPool& dims);
+
+// The positions that `second` takes from those that `first` took.
+inline SliceRange Compose(const SliceRange& first, const SliceRange& second) {
+  return {first.start + second.start * first.step, (Dim(first.step) * second.step).constant(),
+          second.length};
+}
+
+// The constant bounds that select the piece, if there are any.
+std::optional<Builder::Cut> CutOf(const Piece& piece);
+// The piece, made with at most one node and no computed operand. Null if that cannot be done.
+const Value* Take(Builder& builder, const Piece& piece);
+
+// The operands of a Slice as they are written, if they are constants.
+std::optional<std::vector<Builder::Cut>> ConstantCuts(const Node& slice);
+
+// Constant amounts for every axis, in the order that Pad wants.
+Ints PadsOperand(const std::vector<Padding>& padding);
+
+// Of a Concat, Split or Gather, counted from the front.
+inline int AxisOf(const Node& node) { return node.input(0)->Axis(node.Int("axis", 0)); }
+
+// Runtimes fuse these with their neighbours, so nothing may be moved across them.
+inline bool IsQuantization(const Node& node) {
+  return node.type == "QuantizeLinear" || node.type == "DequantizeLinear";
+}
+// Quantization aside.
+bool IsElementwise(const Node& node);
+
+}  // namespace onnxfold
