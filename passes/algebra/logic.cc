@@ -1,7 +1,7 @@
 // Not and Where.
 #include "passes/algebra/algebra.h"
 #include "passes/algebra/broadcasting.h"
-#include "rewrite/match.h"
+#include "passes/algebra/uniform.h"
 
 namespace onnxfold {
 namespace {
@@ -35,7 +35,7 @@ Outcome AbsorbNot(const Node& node, Patch& patch) {
 
 Outcome RemoveDecidedWhere(const Node& where, Patch& patch) {
   if (where.input(1) == where.input(2)) return ReplaceByOperand(where, where.input(1), patch);
-  const std::optional<double> condition = SplatOf(where.input(0));
+  const std::optional<double> condition = UniformValue(where.input(0));
   if (!condition) return NoMatch();
   return ReplaceByOperand(where, where.input(*condition != 0 ? 1 : 2), patch);
 }

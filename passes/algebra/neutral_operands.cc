@@ -3,7 +3,7 @@
 
 #include "passes/algebra/algebra.h"
 #include "passes/algebra/broadcasting.h"
-#include "rewrite/match.h"
+#include "passes/algebra/uniform.h"
 
 namespace onnxfold {
 namespace {
@@ -14,7 +14,7 @@ double NeutralElement(Op op) {
 
 Outcome RemoveNeutralOperand(const Node& node, Patch& patch) {
   const Value* x = nullptr;
-  if (!m::Match(node, m::Op(node.op, m::Any(&x), m::Splat(NeutralElement(node.op))))) {
+  if (!m::Match(node, m::Op(node.op, m::Any(&x), m::Uniform(NeutralElement(node.op))))) {
     return NoMatch();
   }
   return ReplaceByOperand(node, x, patch);
@@ -23,7 +23,7 @@ Outcome RemoveNeutralOperand(const Node& node, Patch& patch) {
 // Not for floats, where NaN and infinity survive a product with zero.
 Outcome KeepAbsorbingOperand(const Node& node, Patch& patch) {
   const Value* absorbing = nullptr;
-  const auto element = m::Splat(node.op == Op::kOr ? 1 : 0);
+  const auto element = m::Uniform(node.op == Op::kOr ? 1 : 0);
   if (IsFloat(node.output()->type()) ||
       !m::Match(node, m::Op(node.op, m::Any(), m::Capture(&absorbing, element)))) {
     return NoMatch();
