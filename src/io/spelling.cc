@@ -83,6 +83,10 @@ void MoveAttributesToInputs(Model& model, const Node& node) {
 
 std::optional<Spelling> Spell(const Node& node) {
   Spelling spelling{node.inputs, node.attributes};
+  // ONNX's inference has the wrong default here, and its checker would reject the shapes we write.
+  if (node.op == Op::kSTFT && node.Find<int64_t>("onesided") == nullptr) {
+    spelling.attributes.push_back({"onesided", 1});
+  }
   const std::span<const MovedOperand> operands = MovedOperands(node.op, node.opset);
   if (operands.empty()) return spelling;
   spelling.inputs.resize(1);
