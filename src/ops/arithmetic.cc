@@ -214,14 +214,17 @@ std::optional<Dim> Unary(Op op, DType type, Dim x) {
   }
 }
 
-// A dim without a bound is taken to fit in int32, as TensorFlow's exports take it. Data is not.
+// An extent without a bound is taken to fit in int32, as TensorFlow's exports take it. Data is not.
 bool Fits(Dim value, DType type) {
   const Interval limits = RangeOf(type);
   const Interval range = value.range();
   if (range.lo >= limits.lo && range.hi <= limits.hi) return true;
-  return !value.is_data_dependent() && std::ranges::all_of(value.terms(), [&](const Term& term) {
-    return limits.Contains(term.coefficient);
-  });
+  const auto is_data = [](const Symbol* symbol) {
+    return symbol->kind == Symbol::Kind::kElement && symbol->is_data_dependent;
+  };
+  return std::ranges::none_of(SymbolsOf(value), is_data) &&
+         std::ranges::all_of(value.terms(),
+                             [&](const Term& term) { return limits.Contains(term.coefficient); });
 }
 
 }  // namespace

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "absl/cleanup/cleanup.h"
+#include "absl/container/flat_hash_map.h"
 #include "ops/op_info.h"
 
 namespace onnxfold {
@@ -11,7 +13,9 @@ namespace {
 constexpr double kInfinity = Bounds::kInfinity;
 // Beyond this a double no longer holds every integer.
 constexpr double kLargestExact = 0x1p53;
-constexpr int kNodesToVisit = 96;
+constexpr int kNodesToVisit = 256;
+constexpr int kDepth = 48;
+constexpr int kDepthBeyondClamp = 8;
 constexpr int64_t kLargestConstantToRead = 4096;
 
 Bounds FromInterval(Interval range) {
@@ -57,6 +61,12 @@ Bounds AsComputedIn(DType type, Bounds exact) {
   return FromInterval(whole.ToInterval());
 }
 
+bool ClampsBothSides(const Node& node) {
+  if (node.op == Op::kClip) return node.input(1) != nullptr && node.input(2) != nullptr;
+  return (node.op == Op::kMin && node.input(0)->ProducedBy(Op::kMax) != nullptr) ||
+         (node.op == Op::kMax && node.input(0)->ProducedBy(Op::kMin) != nullptr);
+}
+
 class RangeFinder {
  public:
   Bounds Of(const Value& value) {
@@ -70,10 +80,15 @@ class RangeFinder {
       for (const Dim element : *value.facts.contents) range = Hull(range, element.range());
       return FromInterval(range);
     }
-    if (value.producer == nullptr || --budget_ < 0) return limits;
+    if (const auto found = found_.find(&value); found != found_.end()) return found->second;
+    if (value.producer == nullptr || depth_left_ == 0 || --budget_ < 0) return limits;
+    // What comes before a clamp on both sides hardly matters, and must not use up the budget.
+    const bool clamps = ClampsBothSides(*value.producer);
+    const absl::Cleanup restore = [this, depth = depth_left_] { depth_left_ = depth; };
+    depth_left_ = clamps ? std::min(depth_left_ - 1, kDepthBeyondClamp) : depth_left_ - 1;
     try {
       const Bounds bounds = OfOutput(*value.producer, value);
-      return {std::max(bounds.lo, limits.lo), std::min(bounds.hi, limits.hi)};
+      return found_[&value] = {std::max(bounds.lo, limits.lo), std::min(bounds.hi, limits.hi)};
     } catch (const Undecidable&) {
       return limits;
     }
@@ -183,6 +198,8 @@ class RangeFinder {
   }
 
   int budget_ = kNodesToVisit;
+  int depth_left_ = kDepth;
+  absl::flat_hash_map<const Value*, Bounds> found_;
 };
 
 }  // namespace

@@ -78,17 +78,20 @@ class Iteration {
   void Carry(const Facts& initial, int input, int output) {
     Require(output < std::ssize(body_.outputs));
     SetInput(input, TypeAndShape(initial));
-    carried_.emplace_back(body_.inputs[input].value, body_.results()[output]);
+    carried_.push_back({body_.inputs[input].value, body_.results()[output], initial.shape});
   }
 
   // Starts from the initial shapes, and gives up each dim that an iteration turns out to change.
-  void InferBody() {
-    bool widened = true;
-    while (widened) {
+  void InferBody(Interval iterations) {
+    bool changed = true;
+    while (changed) {
       InferGraph(model_, body_);
-      widened = false;
-      for (const auto& [input, output] : carried_) widened |= Widen(*input, output->facts);
+      changed = false;
+      for (const Carried& carried : carried_)
+        changed |= Widen(*carried.input, carried.output->facts);
     }
+    for (const Carried& carried : carried_) changed |= Narrow(carried, iterations);
+    if (changed) InferGraph(model_, body_);
   }
 
   // Of the node's output, from those of a value inside the body.
@@ -114,6 +117,33 @@ class Iteration {
   const Graph& body() const { return body_; }
 
  private:
+  struct Carried {
+    const Value* input;
+    const Value* output;
+    std::optional<Shape> initial;
+  };
+
+  // A dim that changes still has a bound if each new value has one, or each step's growth does.
+  bool Narrow(const Carried& carried, Interval iterations) {
+    if (!carried.initial || !carried.input->has_rank()) return false;
+    bool narrowed = false;
+    for (int axis = 0; axis < carried.input->rank(); ++axis) {
+      const Dim dim = carried.input->dim(axis);
+      const Dim next = carried.output->dim(axis);
+      if (dim == (*carried.initial)[axis]) continue;
+      const Interval initial = (*carried.initial)[axis].range();
+      const Interval growth{0, std::max<int64_t>((next - dim).range().hi, 0)};
+      const int64_t most =
+          std::min(Hull(initial, next.range()).hi, (initial + iterations * growth).hi);
+      if (most == Interval::kNoUpper || dim.AsSymbol() == nullptr) continue;
+      Symbol bounded = *dim.AsSymbol();
+      bounded.range.hi = std::max<int64_t>(most, 1);
+      model_.Edit(*carried.input).facts.shape->at(axis) = model_.dims().Intern(bounded);
+      narrowed = true;
+    }
+    return narrowed;
+  }
+
   bool Widen(const Value& input, const Facts& next) {
     Facts facts = input.facts;
     if (facts.container_type != next.container_type) facts.container_type.clear();
@@ -122,7 +152,10 @@ class Iteration {
     }
     for (int axis = 0; facts.shape && next.shape && axis < std::ssize(*facts.shape); ++axis) {
       Dim& dim = (*facts.shape)[axis];
-      if (dim != (*next.shape)[axis]) dim = UnknownExtent(model_, input, axis, true);
+      const Dim unknown = UnknownExtent(model_, input, axis, true);
+      if (dim == (*next.shape)[axis] || dim == unknown) continue;
+      dim = unknown;
+      break;  // The others may differ only because of this one, as after an empty start.
     }
     return std::exchange(model_.Edit(input).facts, facts) != facts;
   }
@@ -130,15 +163,18 @@ class Iteration {
   Model& model_;
   const Node& node_;
   const Graph& body_;
-  std::vector<std::pair<const Value*, const Value*>> carried_;
+  std::vector<Carried> carried_;
 };
 
+std::optional<Dim> TripLimit(Model& model, const Node& loop) {
+  const auto contents =
+      loop.input(0) != nullptr ? ContentsOf(*loop.input(0), model.dims()) : std::nullopt;
+  if (!contents || contents->size() != 1) return std::nullopt;
+  return Max(contents->front(), 0);
+}
+
 Dim TripCount(Model& model, const Node& loop, const Value& stacked) {
-  std::optional<Dim> limit;
-  if (const Value* operand = loop.input(0)) {
-    const auto contents = ContentsOf(*operand, model.dims());
-    if (contents && contents->size() == 1) limit = Max(contents->front(), 0);
-  }
+  const std::optional<Dim> limit = TripLimit(model, loop);
   const Graph& body = loop.Body("body");
   const Value* again = body.results()[0];
   while (const Node* identity = again->ProducedBy(Op::kIdentity)) again = identity->input(0);
@@ -166,7 +202,8 @@ std::vector<Facts> InferLoop(Model& model, const Node& node) {
     Require(node.input(i + 2) != nullptr);
     loop.Carry(node.input(i + 2)->facts, i + 2, i + 1);
   }
-  loop.InferBody();
+  const std::optional<Dim> limit = TripLimit(model, node);
+  loop.InferBody(limit ? limit->range() : Interval::NonNegative());
 
   std::vector<Facts> outputs;
   std::optional<Dim> trips;
@@ -206,7 +243,7 @@ std::vector<Facts> InferScan(Model& model, const Node& node) {
     shape.erase(shape.begin() + axis);
     scan.SetInput(i, {.type = input.type(), .shape = shape});
   }
-  scan.InferBody();
+  scan.InferBody(length.range());
 
   std::vector<Facts> outputs;
   outputs.reserve(node.outputs.size());
