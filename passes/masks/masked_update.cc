@@ -162,7 +162,35 @@ Outcome FoldScatter(const Node& scatter, Patch& patch) {
   return patch.Replace(scatter, patch.Where(condition, dense, target));
 }
 
+// PyTorch's result[rows] = updates can also be a ScatterElements whose index is repeated along each
+// row. With repeated rows it would stay one, since ONNX Runtime's ScatterND then races.
+Outcome FoldRepeatedIndex(const Node& scatter, Patch& patch) {
+  const Value* data = scatter.input(0);
+  const Value* rows = nullptr;
+  if (!m::Match(scatter.input(1), m::Op(Op::kExpand, m::Any(&rows))) ||
+      rows->rank() != data->rank() || data->Axis(scatter.Int("axis", 0)) != 0 ||
+      rows->size() != scatter.input(1)->dim(0) || rows->size() != rows->dim(0)) {
+    return NoMatch();
+  }
+  const std::optional<Coordinates> coordinates = CoordinatesOf(rows, patch.dims());
+  if (!coordinates || !coordinates->AreFlatPositions()) return patch.Refuse("its rows may repeat");
+  if (!std::ranges::equal(std::span(data->shape()).subspan(1),
+                          std::span(scatter.input(1)->shape()).subspan(1))) {
+    return patch.Refuse("it may write only a part of each row");
+  }
+  const Value* column = patch.Cast(patch.Reshape(rows, {-1, 1}), DType::kInt64);
+  return patch.Replace(scatter, patch.Add(Op::kScatterND, {data, column, scatter.input(2)},
+                                          Without(scatter.attributes, "axis")));
+}
+
 }  // namespace
+
+Rule ScatterWholeRows() {
+  return {"scatter-whole-rows",
+          "A ScatterElements of the whole rows that a mask picks becomes a ScatterND",
+          {Op::kScatterElements},
+          FoldRepeatedIndex};
+}
 
 Rule MaskedUpdateToWhere() {
   return {"masked-update-to-where",

@@ -7,6 +7,7 @@ namespace onnxfold {
 Rule NonZeroToCompress();
 Rule CountBySum();
 Rule ConstantCompressToGather();
+Rule ScatterWholeRows();
 Rule MaskedUpdateToWhere();
 Rule TopKOfMaskedScores();
 Rule LimitNms();

@@ -3,9 +3,10 @@
 namespace onnxfold {
 
 void AddMaskRules(RuleSet& rules) {
-  rules.simplifying.insert(rules.simplifying.end(),
-                           {NonZeroToCompress(), CountBySum(), ConstantCompressToGather(),
-                            MaskedUpdateToWhere(), TopKOfMaskedScores(), LimitNms()});
+  rules.simplifying.insert(
+      rules.simplifying.end(),
+      {NonZeroToCompress(), CountBySum(), ConstantCompressToGather(), ScatterWholeRows(),
+       MaskedUpdateToWhere(), TopKOfMaskedScores(), LimitNms()});
 }
 
 }  // namespace onnxfold
