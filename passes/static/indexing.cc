@@ -29,31 +29,38 @@ void EnsureOneRow(Builder& b, Padded& data, int axis) {
   if (data.size(axis) == 0) data.value = Resized(b, data.value, axis, 1);
 }
 
+// Without its last axis, since runtimes are slow to broadcast over one of extent 1.
 const Value* ColumnOf(Builder& b, const Value* indices, int column) {
-  return b.Slice(indices, {indices->rank() - 1, column, column + 1});
+  return b.Gather(indices, b.Int(column), indices->rank() - 1);
 }
 
 // The updates are in the very places from which the mask took its coordinates.
 bool TryScatterInPlace(Site& site) {
   Builder& b = site.b;
   const std::optional<Coordinates> coordinates = CoordinatesOf(site.node.input(1), b.dims());
-  const Padded& data = site.inputs[0];
   if (!coordinates || !coordinates->AreInOrder() || site.inputs[1].rank() != 2 ||
-      coordinates->row_axis != 0 || data.has_padding() ||
-      site.node.String("reduction", "none") != "none") {
+      coordinates->row_axis != 0 || site.node.String("reduction", "none") != "none") {
     return false;
   }
-  const std::optional<Ints> mask_dims = coordinates->mask->static_shape();
-  const Ints dims = DimsOf(data.value);
-  if (!mask_dims || !std::ranges::equal(*mask_dims, std::span(dims).first(mask_dims->size())))
+  const Value& mask = *coordinates->mask;
+  if (!std::ranges::equal(mask.shape(),
+                          std::span(site.node.input(0)->shape()).first(mask.rank())) ||
+      (mask.rank() > 1 && !mask.static_shape())) {
     return false;
-  Rows* rows = SelectedBy(site.scope, *coordinates->mask, site.node.input(1)->dim(0));
-  if (site.inputs[2].axes[0] != rows && rows->bound() < rows->size()) return false;
-  const Value* updates = MoveTo(b, site.inputs[2], 0, rows).value;
-  Ints condition_dims = *mask_dims;
+  }
+  Rows* rows = SelectedBy(site.scope, mask, site.node.input(1)->dim(0));
+  Rows* layout = site.scope.Lowered(&mask).axes[0];
+  if (layout != nullptr && (site.inputs[0].axes[0] != layout || layout->size() != rows->size() ||
+                            OriginOfMask(&mask)->rank() != 1)) {
+    return false;
+  }
+  site.Align();
+  const Padded& data = site.inputs[0];
+  const Ints dims = DimsOf(data.value);
+  Ints condition_dims(dims.begin(), dims.begin() + mask.rank());
   condition_dims.resize(dims.size(), 1);
-  site.Bind(data.With(
-      b.Where(b.Reshape(rows->Mask(), condition_dims), b.Reshape(updates, dims), data.value)));
+  const Value* updates = ReshapedTo(b, MoveTo(b, site.inputs[2], 0, rows).value, dims);
+  site.Bind(data.With(b.Where(ReshapedTo(b, rows->Mask(), condition_dims), updates, data.value)));
   return true;
 }
 
@@ -93,8 +100,10 @@ void LowerGatherND(Site& site) {
     site.MakeGuardedInputsSafe();
   } else {
     Values columns;
-    for (int i = 0; i < depth; ++i)
-      columns.push_back(Translated(b, data, first + i, ColumnOf(b, indices.value, i)));
+    for (int i = 0; i < depth; ++i) {
+      const Value* column = Translated(b, data, first + i, ColumnOf(b, indices.value, i));
+      columns.push_back(b.Unsqueeze(column, {indices.rank() - 1}));
+    }
     indices.value = b.Concat(columns, indices.rank() - 1);
   }
   site.BindClone();
@@ -144,10 +153,10 @@ void LowerScatterND(Site& site) {
   const Value* target = ReshapedTo(b, data.value, flat_dims);
   if (Rows* rows = indices.axes[0]) {
     const Value* spare = Plus(b, Iota(b, rows->size()), b.Int(places));
-    flat = b.Where(Along(b, rows->Mask(), 0, 2), flat, Along(b, spare, 0, 2));
+    flat = b.Where(rows->Mask(), flat, spare);
     target = b.Concat({target, updates}, 0);
   }
-  const Value* scattered = b.Clone(site.node, {target, flat, updates}).output();
+  const Value* scattered = b.Clone(site.node, {target, b.Unsqueeze(flat, {1}), updates}).output();
   site.Bind(data.With(ReshapedTo(b, b.Slice(scattered, {0, 0, places}), dims)));
 }
 

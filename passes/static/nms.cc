@@ -85,16 +85,37 @@ Candidates SortCandidates(Site& site) {
   return {order, live, corners, b.Reshape(AreaOf(b, SidesOf(b, corners)), {groups, boxes})};
 }
 
-// Gives int64[steps, groups] of positions among the candidates, and float[steps, groups] of whether
-// there was a live one to take.
-std::pair<const Value*, const Value*> SelectGreedily(Builder& outer, const Candidates& candidates,
-                                                     const Value* iou_threshold, int64_t steps) {
+// Whether boxes overlap by more than the threshold. The operands broadcast, and the corners have
+// their axis of four in front.
+const Value* Overlap(Builder& b, const Value* corners, const Value* areas,
+                     const Value* other_corners, const Value* other_areas, const Value* threshold) {
+  const Value* sides = b.Add(Op::kRelu, {SidesOf(b, b.Min(corners, other_corners))});
+  const Value* common = b.Squeeze(AreaOf(b, sides), {0});
+  const Value* either = b.Add(Op::kSub, {b.Add(Op::kAdd, {areas, other_areas}), common});
+  return b.Add(Op::kGreater, {b.Add(Op::kDiv, {common, either}), threshold});
+}
+
+// bool[groups * boxes, boxes]: which boxes of its group each box suppresses, itself included.
+const Value* SuppressionTable(Builder& b, const Candidates& candidates, const Value* threshold) {
+  const int64_t boxes = candidates.order->dim(1).constant();
+  const Value* overlaps =
+      Overlap(b, b.Unsqueeze(candidates.corners, {3}), b.Unsqueeze(candidates.areas, {2}),
+              b.Unsqueeze(candidates.corners, {2}), b.Unsqueeze(candidates.areas, {1}), threshold);
+  const Value* is_itself = b.Add(Op::kEqual, {Along(b, Iota(b, boxes), 0, 2), Iota(b, boxes)});
+  return b.Reshape(b.Add(Op::kOr, {overlaps, is_itself}), {-1, boxes});
+}
+
+// Gives int64[steps, groups] of positions among the candidates, which are 0 once none is live.
+const Value* SelectGreedily(Builder& outer, const Candidates& candidates, const Value* threshold,
+                            int64_t steps) {
+  // The small operators of one step cost about as much as this many entries of the table.
+  constexpr int64_t kEntriesPerStep = 2000;
   const int64_t groups = candidates.order->dim(0).constant();
   const int64_t boxes = candidates.order->dim(1).constant();
-  const Value* flat_corners = outer.Reshape(candidates.corners, {4, groups * boxes});
-  const Value* flat_areas = outer.Reshape(candidates.areas, {groups * boxes});
+  const bool has_table = groups * boxes <= kEntriesPerStep * steps / boxes;
+  const Ints step_dims = has_table ? Ints{groups} : Ints{groups, 1};
   const Value* offsets =
-      groups > 1 ? Along(outer, Times(outer, Iota(outer, groups), outer.Int(boxes)), 0, 2)
+      groups > 1 ? outer.Reshape(Times(outer, Iota(outer, groups), outer.Int(boxes)), step_dims)
                  : nullptr;
 
   Model& model = outer.model();
@@ -104,31 +125,28 @@ std::pair<const Value*, const Value*> SelectGreedily(Builder& outer, const Candi
   const Value* again = model.AddInput(body, "again", {.type = DType::kBool, .shape = Shape{}});
   const Value* live =
       model.AddInput(body, "live", {.type = DType::kFloat, .shape = Shape{groups, boxes}});
-
-  const Value* best = b.Add(Op::kArgMax, {live}, {{"axis", 1}});
-  const Value* was_live = b.Add(Op::kGatherElements, {live, best}, {{"axis", 1}});
+  const Value* best = b.Add(Op::kArgMax, {live}, {{"axis", 1}, {"keepdims", has_table ? 0 : 1}});
   const Value* flat_best = Plus(b, offsets, best);
-  const Value* common = b.Min(candidates.corners, b.Gather(flat_corners, flat_best, 1));
-  const Value* overlap = b.Squeeze(AreaOf(b, b.Add(Op::kRelu, {SidesOf(b, common)})), {0});
-  const Value* both = b.Add(Op::kAdd, {candidates.areas, b.Gather(flat_areas, flat_best)});
-  const Value* iou = b.Add(Op::kDiv, {overlap, b.Add(Op::kSub, {both, overlap})});
-  const Value* survives =
-      b.Cast(b.Add(Op::kNot, {b.Add(Op::kGreater, {iou, iou_threshold})}), DType::kFloat);
-  // A box without area does not overlap even itself.
-  const Value* none = b.Constant(Tensor::FromInts(DType::kFloat, {groups, 1}, Ints(groups)));
-  const Value* still_live =
-      b.Add(Op::kScatterElements, {b.Add(Op::kMul, {live, survives}), best, none}, {{"axis", 1}});
+  const Value* dead = Zero(b, DType::kFloat);
+  if (has_table) {
+    live = b.Where(b.Gather(SuppressionTable(outer, candidates, threshold), flat_best), dead, live);
+  } else {
+    const Value* corners = b.Gather(outer.Reshape(candidates.corners, {4, -1}), flat_best, 1);
+    const Value* area = b.Gather(outer.Reshape(candidates.areas, {-1}), flat_best);
+    live = b.Where(Overlap(b, candidates.corners, candidates.areas, corners, area, threshold), dead,
+                   live);
+    // A box without area does not overlap even itself.
+    live =
+        b.Add(Op::kScatterElements, {live, best, Expanded(outer, dead, step_dims)}, {{"axis", 1}});
+  }
   b.Attach();
   model.AddOutput(body, {"again"}, again);
-  model.AddOutput(body, {"still_live"}, still_live);
+  model.AddOutput(body, {"still_live"}, live);
   model.AddOutput(body, {"best"}, best);
-  model.AddOutput(body, {"was_live"}, was_live);
-
   const Node& loop =
       outer.AddNode(Op::kLoop, {outer.Int(steps), outer.Scalar(DType::kBool, 1), candidates.live},
-                    {{"body", &body}}, 3);
-  return {outer.Reshape(loop.output(1), {steps, groups}),
-          outer.Reshape(loop.output(2), {steps, groups})};
+                    {{"body", &body}}, 2);
+  return outer.Reshape(loop.output(1), {steps, groups});
 }
 
 // The number of each row of an axis, spread over [batches, classes, steps, 1].
@@ -163,17 +181,18 @@ void LowerNonMaxSuppression(Site& site) {
 
   const Candidates candidates = SortCandidates(site);
   const Value* iou_threshold = ScalarOperand(site, 3);
-  auto [picks, found] =
+  const Value* picks =
       SelectGreedily(b, candidates, iou_threshold ? iou_threshold : Zero(b, DType::kFloat), steps);
-  const auto by_group = [&](const Value* x) {
-    return groups > 1 ? b.Transpose(x, {1, 0}) : b.Reshape(x, {1, steps});
-  };
-  const Value* valid = b.Cast(by_group(found), DType::kBool);
+  picks = groups > 1 ? b.Transpose(picks, {1, 0}) : b.Reshape(picks, {1, steps});
+  // Only the first step can really take position 0.
+  const Value* takes_first =
+      b.Add(Op::kAnd, {b.Add(Op::kEqual, {Iota(b, steps), b.Int(0)}),
+                       b.Cast(b.Slice(candidates.live, {1, 0, 1}), DType::kBool)});
+  const Value* valid = b.Add(Op::kOr, {b.Add(Op::kGreater, {picks, b.Int(0)}), takes_first});
   if (limit.range().lo < steps) {
     valid = b.Add(Op::kAnd, {valid, b.Add(Op::kLess, {Iota(b, steps), site.scope.Count(limit)})});
   }
-  const Value* chosen =
-      b.Add(Op::kGatherElements, {candidates.order, by_group(picks)}, {{"axis", 1}});
+  const Value* chosen = b.Add(Op::kGatherElements, {candidates.order, picks}, {{"axis", 1}});
   if (Rows* rows = scores.axes[2]; rows != nullptr && !rows->is_compact())
     chosen = b.Gather(rows->Ranks(), chosen);
 

@@ -34,23 +34,14 @@ void LowerReduction(Site& site) {
   site.Bind(site.Result(b.Where(is_empty, of_nothing, reduced)));
 }
 
-// The mean of nothing is 0 in ONNX Runtime.
 void LowerMean(Site& site) {
-  Builder& b = site.b;
   const bool is_pool = site.node.op == Op::kGlobalAveragePool;
   std::vector<int> axes = is_pool ? AxesUpTo(site.inputs[0].rank()) : ReducedAxes(site.node);
   if (is_pool) axes.erase(axes.begin(), axes.begin() + 2);
   const Dim size = ReducedSize(site, axes);
   if (size.is_constant()) return LowerBySignature(site);
   site.Align();
-  const DType type = site.node.output()->type();
-  // A sum, or a count, may not fit in 16 bits.
-  const DType wide = IsFloat(type) && BitsOf(type) == 16 ? DType::kFloat : type;
-  const Padded x =
-      Fill(b, site.inputs[0].With(b.Cast(site.inputs[0].value, wide)), axes, Zero(b, wide));
-  const Value* sum = b.Reduce(Op::kReduceSum, x.value, axes, site.node.Flag("keepdims", true));
-  const Value* count = b.Cast(site.scope.Count(Max(size, 1)), wide);
-  site.Bind(site.Result(b.Cast(b.Add(Op::kDiv, {sum, count}), type)));
+  site.Bind(site.Result(MeanOver(site.b, site.inputs[0], axes, site.node.Flag("keepdims", true))));
 }
 
 // In compact form the first best row is a valid one, and the last best is unless all rows tie.

@@ -117,4 +117,15 @@ Padded Fill(Builder& b, const Padded& x, const Value* scalar) {
   return Fill(b, x, AxesUpTo(x.rank()), scalar);
 }
 
+const Value* MeanOver(Builder& b, const Padded& x, const std::vector<int>& axes, bool keep_dims) {
+  const DType type = x.value->type();
+  // A sum, or a count, may not fit in 16 bits.
+  const DType wide = IsFloat(type) && BitsOf(type) == 16 ? DType::kFloat : type;
+  const Value* terms = Fill(b, x.With(b.Cast(x.value, wide)), axes, Zero(b, wide)).value;
+  const Value* count = CountAlong(b, x, axes[0]);
+  for (const int axis : std::span(axes).subspan(1)) count = Times(b, count, CountAlong(b, x, axis));
+  const Value* sum = b.Reduce(Op::kReduceSum, terms, axes, keep_dims);
+  return b.Cast(b.Add(Op::kDiv, {sum, b.Cast(b.Max(count, b.Int(1)), wide)}), type);
+}
+
 }  // namespace onnxfold

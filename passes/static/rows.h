@@ -103,4 +103,7 @@ const Value* ValidPlaces(Builder& b, const Padded& x);
 Padded Fill(Builder& b, const Padded& x, std::span<const int> axes, const Value* scalar);
 Padded Fill(Builder& b, const Padded& x, const Value* scalar);
 
+// Of the valid rows along some axes. Of none it is 0, as in ONNX Runtime.
+const Value* MeanOver(Builder& b, const Padded& x, const std::vector<int>& axes, bool keep_dims);
+
 }  // namespace onnxfold

@@ -69,6 +69,27 @@ PaddingRule RuleFor(Op op) {
     case Op::kTrilu:
     case Op::kEyeLike:
       return LowerByPosition;
+    case Op::kLayerNormalization:
+    case Op::kRMSNormalization:
+      return LowerLayerNormalization;
+    case Op::kGroupNormalization:
+    case Op::kInstanceNormalization:
+      return LowerGroupNormalization;
+    case Op::kMeanVarianceNormalization:
+      return LowerMeanVarianceNormalization;
+    case Op::kAveragePool:
+      return LowerAveragePool;
+    case Op::kGRU:
+    case Op::kLSTM:
+    case Op::kRNN:
+      return LowerRecurrent;
+    case Op::kNegativeLogLikelihoodLoss:
+    case Op::kSoftmaxCrossEntropyLoss:
+      return LowerLoss;
+    case Op::kOneHot:
+      return LowerOneHot;
+    case Op::kResize:
+      return LowerResize;
     default:
       return LowerBySignature;
   }

@@ -87,6 +87,15 @@ void LowerReduction(Site& site);
 void LowerMean(Site& site);
 void LowerArgExtreme(Site& site);
 void LowerByPosition(Site& site);
+// layers.cc, resize.cc
+void LowerLayerNormalization(Site& site);
+void LowerGroupNormalization(Site& site);
+void LowerMeanVarianceNormalization(Site& site);
+void LowerAveragePool(Site& site);
+void LowerRecurrent(Site& site);
+void LowerLoss(Site& site);
+void LowerOneHot(Site& site);
+void LowerResize(Site& site);
 // control_flow.cc
 void LowerControlFlow(Scope& scope, const Node& node);
 

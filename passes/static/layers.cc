@@ -1,0 +1,182 @@
+// Layers that use the number of rows along a padded axis, and not just the rows.
+#include <algorithm>
+
+#include "ops/operands.h"
+#include "passes/static/site.h"
+#include "passes/static/tensors.h"
+
+namespace onnxfold {
+namespace {
+
+std::vector<int> AxesFrom(int first, int rank) {
+  std::vector<int> axes = AxesUpTo(rank);
+  axes.erase(axes.begin(), axes.begin() + first);
+  return axes;
+}
+
+bool IsPaddedAlong(const Padded& x, const std::vector<int>& axes) {
+  return std::ranges::any_of(axes, [&](int axis) { return x.axes[axis] != nullptr; });
+}
+
+// (x - mean) / sqrt(variance + epsilon), in float or better, over the valid rows of some axes.
+const Value* Standardized(Builder& b, Padded x, const std::vector<int>& axes, float epsilon,
+                          bool centers = true) {
+  const DType type = x.value->type();
+  x.value = b.Cast(x.value, type == DType::kDouble ? type : DType::kFloat);
+  if (centers) x.value = b.Add(Op::kSub, {x.value, MeanOver(b, x, axes, true)});
+  const Value* variance = MeanOver(b, x.With(b.Add(Op::kMul, {x.value, x.value})), axes, true);
+  const Value* deviation =
+      b.Add(Op::kSqrt, {b.Add(Op::kAdd, {variance, b.Scalar(x.value->type(), epsilon)})});
+  return b.Cast(b.Add(Op::kDiv, {x.value, deviation}), type);
+}
+
+// The scale and the bias are inputs 1 and 2, and `place` makes each broadcast.
+void BindScaled(Site& site, const Value* standardized,
+                absl::FunctionRef<const Value*(const Value*)> place) {
+  Builder& b = site.b;
+  const Value* scale = place(site.inputs[1].value);
+  const Value* result = b.Add(Op::kMul, {b.Cast(standardized, scale->type()), scale});
+  if (site.node.input(2) != nullptr)
+    result = b.Add(Op::kAdd, {result, place(site.inputs[2].value)});
+  site.Bind(site.inputs[0].With(result));
+}
+
+float EpsilonOf(const Node& node) { return node.Float("epsilon", 1e-5F); }
+
+}  // namespace
+
+void LowerLayerNormalization(Site& site) {
+  const int rank = site.inputs[0].rank();
+  const std::vector<int> axes = AxesFrom(NormalizeAxis(site.node.Int("axis", -1), rank), rank);
+  if (!IsPaddedAlong(site.inputs[0], axes)) return LowerBySignature(site);
+  Require(!site.node.IsOutputUsed(1) && !site.node.IsOutputUsed(2));
+  for (int axis = 0; axis < rank; ++axis) {
+    Ports ports;
+    for (int input = 0; input < site.node.input_count(); ++input) {
+      const int own_axis = axis - rank + site.inputs[input].rank();
+      if (own_axis >= 0) ports.push_back({input, own_axis});
+    }
+    site.Unify(ports, site.extent(axis), /*broadcasts=*/true);
+  }
+  const bool centers = site.node.op == Op::kLayerNormalization;
+  BindScaled(site, Standardized(site.b, site.inputs[0], axes, EpsilonOf(site.node), centers),
+             [](const Value* parameter) { return parameter; });
+}
+
+// An instance is a group of one channel.
+void LowerGroupNormalization(Site& site) {
+  Builder& b = site.b;
+  const int rank = site.inputs[0].rank();
+  if (!IsPaddedAlong(site.inputs[0], AxesFrom(2, rank))) return LowerBySignature(site);
+  site.Align();
+  const Padded& x = site.inputs[0];
+  const int64_t groups = site.node.Int("num_groups", x.size(1));
+  Require(groups > 0 && x.size(1) % groups == 0 && (groups == x.size(1) || x.axes[1] == nullptr));
+  Padded grouped = x;
+  Ints dims = DimsOf(x.value);
+  dims[1] = groups;
+  dims.insert(dims.begin() + 2, x.size(1) / groups);
+  grouped.axes.insert(grouped.axes.begin() + 2, nullptr);
+  grouped.value = b.Reshape(x.value, dims);
+  const Value* standardized = Standardized(b, grouped, AxesFrom(2, rank + 1), EpsilonOf(site.node));
+  BindScaled(site, b.Reshape(standardized, DimsOf(x.value)),
+             [&](const Value* parameter) { return Along(b, parameter, 1, rank); });
+}
+
+void LowerMeanVarianceNormalization(Site& site) {
+  const Padded& x = site.inputs[0];
+  const std::vector<int> axes = NormalizeAxes(site.node.IntList("axes", {0, 2, 3}), x.rank());
+  if (!IsPaddedAlong(x, axes)) return LowerBySignature(site);
+  site.Bind(x.With(Standardized(site.b, x, axes, 0)));
+}
+
+// A window at the end divides by the valid rows in it, which pooling the mask gives.
+void LowerAveragePool(Site& site) {
+  Builder& b = site.b;
+  const int rank = site.inputs[0].rank();
+  const std::vector<int> spatial = AxesFrom(2, rank);
+  const bool needs_counts = std::ranges::any_of(spatial, [&](int axis) {
+    return site.inputs[0].axes[axis] != nullptr &&
+           site.signature.LinkOf({0, axis}) == Axis::kUnlinked;
+  });
+  if (!needs_counts || site.node.Flag("count_include_pad") ||
+      site.node.String("auto_pad", "").starts_with("SAME")) {
+    return LowerBySignature(site);
+  }
+  site.Align();
+  for (const int axis : spatial) site.Compact({0, axis});
+  const Padded& x = site.inputs[0];
+  const DType type = x.value->type();
+  Ints one_image = DimsOf(x.value);
+  one_image[0] = one_image[1] = 1;
+  const Value* valid = Expanded(b, b.Cast(ValidPlaces(b, x, spatial), type), one_image);
+  const auto pooled = [&](const Value* input) { return b.Clone(site.node, {input}).output(); };
+  Padded result =
+      x.With(b.Add(Op::kDiv, {pooled(Fill(b, x, spatial, Zero(b, type)).value), pooled(valid)}));
+  for (const int axis : spatial)
+    result.axes[axis] = site.scope.Compact(site.extent(axis), result.size(axis));
+  site.Bind(result);
+}
+
+// The operator's own sequence_lens stops each sequence at its last valid step.
+void LowerRecurrent(Site& site) {
+  constexpr int kLengths = 4;
+  Builder& b = site.b;
+  const int time = site.node.Flag("layout") ? 1 : 0;
+  if (site.inputs[0].axes[time] == nullptr || site.signature.LinkOf({0, time}) != Axis::kUnlinked) {
+    return LowerBySignature(site);
+  }
+  site.Align();
+  site.Compact({0, time});
+  site.MakeGuardedInputsSafe();
+  const Padded x = site.inputs[0];
+  site.inputs.resize(std::max<size_t>(site.inputs.size(), kLengths + 1));
+  if (site.inputs[kLengths].value == nullptr) {
+    site.inputs[kLengths].value =
+        Expanded(b, b.Cast(x.axes[time]->Count(), DType::kInt32), {x.size(1 - time)});
+  } else if (site.scope.lowering().limits.is_active()) {
+    site.inputs[kLengths].value = b.Min(site.inputs[kLengths].value,
+                                        b.Scalar(DType::kInt32, static_cast<double>(x.size(time))));
+  }
+  const Node& clone = b.Clone(site.node, site.InputValues());
+  for (int i = 0; i < site.node.output_count(); ++i) {
+    if (site.node.output(i) == nullptr) continue;
+    Padded result = site.Result(clone.output(i), i);
+    if (i == 0) result.axes[time] = x.axes[time];
+    site.Bind(result, i);
+  }
+}
+
+// Padding gets the label that the loss ignores, so it counts in neither the sum nor the mean.
+void LowerLoss(Site& site) {
+  Builder& b = site.b;
+  if (site.node.String("reduction", "mean") == "none") return LowerBySignature(site);
+  for (int axis = 0; axis < site.inputs[1].rank(); ++axis) {
+    site.Unify({{0, axis == 0 ? 0 : axis + 1}, {1, axis}}, site.node.input(1)->dim(axis));
+  }
+  Require(site.inputs[0].axes[1] == nullptr);
+  const int64_t ignored = site.node.Int("ignore_index", -1);
+  Padded& labels = site.inputs[1];
+  labels = Fill(b, labels, b.Constant(Tensor::FromInts(labels.value->type(), {}, {{ignored}})));
+  site.inputs[0] = Fill(b, site.inputs[0], Zero(b, site.inputs[0].value->type()));
+  const Node& clone =
+      b.Clone(site.node, site.InputValues(), With(site.node.attributes, {"ignore_index", ignored}));
+  site.Bind({clone.output(0)});
+  site.Bind(site.inputs[0].With(clone.output(1)), 1);
+}
+
+void LowerOneHot(Site& site) {
+  if (!HasComputedShapeOperand(site.node)) return LowerBySignature(site);
+  Builder& b = site.b;
+  site.Align();
+  const int axis = site.node.output()->Axis(site.node.Int("axis", -1));
+  const Dim depth = site.extent(axis);
+  const Value* bound = b.Int(site.scope.Bound(depth));
+  const Value* indices = FromFront(b, site.inputs[0].value, site.scope.Count(depth));
+  indices = b.Where(b.Add(Op::kLess, {indices, b.Int(0)}), bound, indices);  // Still out of range.
+  Padded result = site.Result(b.Clone(site.node, {indices, bound, site.inputs[2].value}).output());
+  result.axes[axis] = site.scope.Compact(depth);
+  site.Bind(result);
+}
+
+}  // namespace onnxfold

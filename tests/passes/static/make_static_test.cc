@@ -1,0 +1,156 @@
+// The contract of a static result. tests/python/test_static_programs.py tries every padding rule.
+#include "tests/support/rewriting.h"
+
+namespace onnxfold {
+namespace {
+
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::FieldsAre;
+using testing::HasSubstr;
+
+constexpr const char* kSelection = R"(
+  g (float[5] x) => (float[?] y, float[?] doubled, float mean) <float zero = {0}> {
+    m = Greater(x, zero)
+    y = Compress(x, m)
+    doubled = Add(y, y)
+    mean = ReduceMean<keepdims = 0>(y)
+  })";
+
+constexpr const char* kCounting = R"(
+  g (int64 n) => (int64[?] y) <int64 zero = {0}, int64 one = {1}> { y = Range(zero, n, one) })";
+
+std::string MadeStatic(std::string_view text, std::map<std::string, int64_t> max_rows = {}) {
+  std::string bytes = Serialized(text);
+  const auto report =
+      OptimizeSerialized(bytes, {.make_static = true, .max_rows = std::move(max_rows)});
+  EXPECT_TRUE(report.ok()) << report.status();
+  EXPECT_EQ(CheckerComplaint(bytes), "");
+  return bytes;
+}
+
+absl::Status Refusal(std::string_view text, int opset = 18,
+                     std::map<std::string, int64_t> max_rows = {}) {
+  std::string bytes = Serialized(text, opset);
+  const auto report =
+      OptimizeSerialized(bytes, {.make_static = true, .max_rows = std::move(max_rows)});
+  EXPECT_EQ(bytes, Serialized(text, opset));
+  return report.status();
+}
+
+std::map<std::string, std::vector<double>> Outputs(const std::string& model,
+                                                   const NamedTensors& inputs) {
+  std::map<std::string, std::vector<double>> outputs;
+  const absl::StatusOr<NamedTensors> tensors = Runtime().Run(model, inputs);
+  EXPECT_TRUE(tensors.ok()) << tensors.status();
+  for (const auto& [name, tensor] : tensors.value_or(NamedTensors{}))
+    outputs[name] = tensor.ToDoubles();
+  return outputs;
+}
+
+TEST(MakeStatic, PutsValidRowsFirstAndSharesTheirCount) {
+  const std::string model = MadeStatic(kSelection);
+  auto outputs = Outputs(model, {{"x", Floats({5}, {-1, 4, -3, 2, -5})}});
+  EXPECT_EQ(outputs.size(), 4);
+  EXPECT_THAT(outputs["y"], ElementsAre(4, 2, 0, 0, 0));
+  EXPECT_THAT(outputs["doubled"], ElementsAre(8, 4, 0, 0, 0));
+  EXPECT_THAT(outputs["mean"], ElementsAre(3));
+  EXPECT_THAT(outputs["y_count"], ElementsAre(2));
+  EXPECT_THAT(
+      model,
+      HasSubstr(
+          R"({"y":[{"axis":0,"count":"y_count"}],"doubled":[{"axis":0,"count":"y_count"}]})"));
+}
+
+TEST(MakeStatic, ReportsEachBound) {
+  std::string bytes = Serialized(kSelection);
+  const absl::StatusOr<Report> report = OptimizeSerialized(bytes, {.make_static = true});
+  ASSERT_TRUE(report.ok());
+  EXPECT_THAT(report->bounds, ElementsAre(FieldsAre(HasSubstr("Compress"), 5, HasSubstr("mask"))));
+  EXPECT_THAT(report->padded_outputs.at(1), FieldsAre("doubled", 0, 5, "y_count"));
+}
+
+TEST(MakeStatic, BoundsAnExtentByTheRangeOfItsOperand) {
+  const std::string model = MadeStatic(R"(
+    g (float x) => (int64[?] y) <int64 zero = {0}, int64 one = {1}, float most = {3.5}> {
+      clipped = Min(x, most)
+      n = Cast<to = 7>(clipped)
+      y = Range(zero, n, one)
+    })");
+  EXPECT_THAT(Outputs(model, {{"x", Floats({}, {2.5})}})["y"], ElementsAre(0, 1, 0));
+  EXPECT_THAT(Outputs(model, {{"x", Floats({}, {-7})}})["y_count"], ElementsAre(0));
+}
+
+TEST(MaxRows, KeepsTheFirstRowsAndSaysWhenThereWereMore) {
+  const std::string model = MadeStatic(kSelection, {{"doub*", 2}});
+  auto outputs = Outputs(model, {{"x", Floats({5}, {-1, 4, -3, 2, -5})}});
+  EXPECT_THAT(outputs["y"], ElementsAre(4, 2));
+  EXPECT_THAT(outputs["onnxfold_overflow"], ElementsAre(0));
+  outputs = Outputs(model, {{"x", Floats({5}, {-1, 4, 6, 2, 5})}});
+  EXPECT_THAT(outputs["y"], ElementsAre(4, 6));
+  EXPECT_THAT(outputs["y_count"], ElementsAre(2));
+  EXPECT_THAT(outputs["onnxfold_overflow"], ElementsAre(1));
+}
+
+TEST(MaxRows, BoundsAnExtentThatAnInputGives) {
+  const std::string model = MadeStatic(kCounting, {{"y", 3}});
+  EXPECT_THAT(Outputs(model, {{"n", Int64s({}, {3})}})["onnxfold_overflow"], ElementsAre(0));
+  auto outputs = Outputs(model, {{"n", Int64s({}, {4})}});
+  EXPECT_THAT(outputs["y"], ElementsAre(0, 1, 2));
+  EXPECT_THAT(outputs["onnxfold_overflow"], ElementsAre(1));
+}
+
+TEST(MaxRows, BoundsASumOfExtents) {
+  const std::string model = MadeStatic(R"(
+    g (float[4] a, float[4] b) => (float[?] y) {
+      m = Cast<to = 9>(a)
+      k = Cast<to = 9>(b)
+      p = Compress(a, m)
+      q = Compress(b, k)
+      y = Concat<axis = 0>(p, q)
+    })",
+                                       {{"y", 3}});
+  auto outputs =
+      Outputs(model, {{"a", Floats({4}, {0, 1, 0, 2})}, {"b", Floats({4}, {0, 3, 4, 0})}});
+  EXPECT_THAT(outputs["y"], ElementsAre(1, 2, 3));
+  EXPECT_THAT(outputs["onnxfold_overflow"], ElementsAre(1));
+}
+
+TEST(MaxRows, RejectsAGlobThatMatchesNothing) {
+  const absl::Status status = Refusal(kSelection, 18, {{"boxes*", 2}});
+  EXPECT_TRUE(absl::IsInvalidArgument(status));
+  EXPECT_THAT(status.message(), HasSubstr("no computed value is named \"boxes*\""));
+}
+
+TEST(Obstacles, AreAllListedInOneRunWithTheirRemedies) {
+  const absl::Status status = Refusal(R"(
+    g (int64 n, float[4,4] x, bool[4] m) => (int64[?] y, float det, float[?,?] z)
+      <int64 zero = {0}, int64 one = {1}> {
+      [counter] y = Range(zero, n, one)
+      rows = Compress<axis = 0>(x, m)
+      [volume] det = Det(rows)
+      lengths = Shape<start = 1>(rows)
+      each = Concat<axis = 0>(lengths, lengths, lengths, lengths)
+      [reversal] z = ReverseSequence(rows, each)
+    })");
+  EXPECT_TRUE(absl::IsFailedPrecondition(status));
+  EXPECT_THAT(status.message(), AllOf(HasSubstr("\"counter\" has an extent with no provable bound"),
+                                      HasSubstr("--max-rows y=N"), HasSubstr("\"volume\""),
+                                      HasSubstr("\"reversal\"")));
+}
+
+TEST(Obstacles, NameEachOpenInput) {
+  EXPECT_THAT(
+      Refusal("g (float[B,3] x, bool[?] m) => (float[?,3] y) { y = Compress<axis = 0>(x, m) }")
+          .message(),
+      AllOf(HasSubstr("--input-shape x:B,3"), HasSubstr("--input-shape m:N")));
+}
+
+TEST(Obstacles, NameTheOpsetThatIsNeeded) {
+  EXPECT_THAT(
+      Refusal("g (float[4] x, bool[4] m) => (float[?] y) { y = Compress(x, m) }", 9).message(),
+      HasSubstr("--opset 11"));
+}
+
+}  // namespace
+}  // namespace onnxfold

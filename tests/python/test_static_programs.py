@@ -1,0 +1,74 @@
+"""--static on random programs downstream of a mask, at every count, with the padding poisoned.
+
+ONNXFOLD_PROGRAMS=N runs the first N seeds, and ONNXFOLD_PROGRAMS=A:B those from A up to B.
+"""
+
+import os
+
+import numpy as np
+import onnx
+
+import command
+import masked_programs
+import oracle
+import runtime
+from sweep import sweep
+
+SEEDS = range(*map(int, os.environ.get("ONNXFOLD_PROGRAMS", "300").split(":")))
+
+
+def runs_with(model, feeds):
+    """The feeds on which the original runs: it may index an empty axis, for one."""
+
+    def runs(feed):
+        try:
+            return bool(runtime.run(model, [feed]))
+        except runtime.RunError:
+            return False
+
+    return [feed for feed in feeds if runs(feed)]
+
+
+def check_seed(seed):
+    model = masked_programs.generate(seed)
+    feeds = runs_with(model, masked_programs.feeds(seed))
+    if not feeds:
+        return "original does not run"
+    try:
+        result = command.optimize(model, "--static")
+        oracle.assert_equivalent(model, result, feeds, rtol=2e-3, atol=2e-4)
+        oracle.assert_static(result, feeds)
+    except (AssertionError, runtime.RunError) as error:
+        error.add_note(f"--- ONNXFOLD_PROGRAMS={seed}:{seed + 1}\n{onnx.printer.to_text(model)}")
+        raise
+    return "checked"
+
+
+def check_overflow(seed):
+    """Within the bound the result is exact. Beyond it, it says so, and still runs."""
+    bound = 3
+    model = masked_programs.generate(seed)
+    selected = next(n.output[0] for n in model.graph.node if "a" in n.input)
+    feeds = runs_with(model, masked_programs.feeds(seed))
+    if not feeds or not any(selected in node.input for node in oracle.all_nodes(model)):
+        return "not applicable"
+    result = command.optimize(model, "--static", "--max-rows", f"{selected}={bound}")
+    runs = zip(feeds, runtime.run(model, feeds), runtime.run(result, feeds), strict=True)
+    for feed, expected, actual in runs:
+        overflows = actual.pop("onnxfold_overflow")
+        assert overflows.dtype == np.bool_
+        assert overflows.shape == ()
+        trimmed = oracle.trim_padding(result, actual)
+        if overflows:
+            assert feed["m"].sum() > bound, "an overflow is reported within the bound"
+        else:
+            oracle.assert_same_outputs(expected, trimmed, rtol=2e-3, atol=2e-4)
+    return "checked"
+
+
+def test_static_programs_are_exact():
+    assert sweep(check_seed, SEEDS)["checked"] >= 0.9 * len(SEEDS)
+
+
+def test_rows_are_never_lost_silently():
+    assert sweep(check_overflow, SEEDS[::3])["checked"] >= len(SEEDS) // 12
