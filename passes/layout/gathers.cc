@@ -60,7 +60,7 @@ Outcome ToSqueeze(const Node& gather, Patch& patch) {
 // A Squeeze fails unless the extent is 1, so bounds that are one apart are as good as an index.
 std::optional<Piece> SqueezedPiece(const Value* value, const Node& user, DimPool& dims) {
   std::optional<Piece> piece = PieceOf(value, dims);
-  if (!piece || piece->drops_axis || !user.output()->has_rank()) return std::nullopt;
+  if (!piece || piece->drops_axis) return std::nullopt;
   Shape dropped = value->shape();
   dropped.erase(dropped.begin() + piece->axis);
   if (user.output()->shape() != dropped) return std::nullopt;
@@ -83,14 +83,18 @@ Outcome ToGathers(const Node& node, Patch& patch) {
   std::vector<std::pair<const Node*, Piece>> squeezes;
   for (const Value* output : node.outputs) {
     if (output == nullptr || output->uses.empty()) continue;
-    const Node* user = OnlyUser(output);
-    if (user == nullptr || !IsReshaping(user->op) || user->input(0) != output ||
-        user->graph != node.graph) {
-      return NoMatch();
-    }
+    const Node* user = OnlyReshaping(output);
+    if (user == nullptr) return NoMatch();
     const std::optional<Piece> piece = SqueezedPiece(output, *user, patch.dims());
     if (!piece || !CutOf(*piece)) return NoMatch();
     squeezes.emplace_back(user, *piece);
+  }
+  if (node.op == Op::kSplit && squeezes.size() > 1) {
+    const std::span<const Dim> shape = node.input(0)->shape();
+    const int inner = AxisOf(node) + 1;
+    if (!IsGatherFast(Product(shape.first(inner)), Product(shape.subspan(inner)))) {
+      return patch.Refuse("Gathers of such small blocks would be slower");
+    }
   }
   for (const auto& [user, piece] : squeezes) patch.Replace(*user, Take(patch, piece));
   return Outcome::kProposed;

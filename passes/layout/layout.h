@@ -28,9 +28,11 @@ Rule ConcatBeforeUnsqueeze();
 Rule SiblingsToSplit();
 Rule MergeIntoSplit();
 Rule SplitToSlice();
+Rule SplitBeforeReshape();
 
 Rule ApplyAfterConcat();
 Rule ApplyBeforeSplit();
+Rule MergeLanes();
 Rule RearrangeOnce();
 
 Rule MergeTransposes();

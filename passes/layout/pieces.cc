@@ -1,6 +1,8 @@
 #include "passes/layout/pieces.h"
 
-#include "ops/op_info.h"
+#include <algorithm>
+
+#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {
@@ -12,7 +14,7 @@ std::optional<Piece> PieceOfSlice(const Node& slice, DimPool& dims) {
     if (!range) return std::nullopt;
     if (range->IsWholeOf(source->dim(axis))) continue;
     if (piece) return std::nullopt;
-    piece = {source, axis, *range};
+    piece = {source, axis, {range->start, range->length == 1 ? 1 : range->step, range->length}};
   }
   return piece;
 }
@@ -73,6 +75,17 @@ std::optional<Piece> PieceOf(const Value* value, DimPool& dims) {
   }
 }
 
+std::optional<Piece> Joined(Piece piece, const std::optional<Piece>& next) {
+  const auto& [start, step, length] = piece.range;
+  if (!next || piece.drops_axis || next->drops_axis || next->source != piece.source ||
+      next->axis != piece.axis || next->range.step != step ||
+      next->range.start != start + length * step) {
+    return std::nullopt;
+  }
+  piece.range.length = length + next->range.length;
+  return piece;
+}
+
 std::optional<Builder::Cut> CutOf(const Piece& piece) {
   if (piece.range.IsWholeOf(piece.extent())) return Builder::Cut{piece.axis, 0, kSliceToEnd};
   const auto& [start, stride, length] = piece.range;
@@ -114,6 +127,27 @@ Ints PadsOperand(const std::vector<Padding>& padding) {
   for (const Padding& amounts : padding) pads.push_back(amounts.before.constant());
   for (const Padding& amounts : padding) pads.push_back(amounts.after.constant());
   return pads;
+}
+
+const Node* OnlyReshaping(const Value* value) {
+  const Node* user = OnlyUser(value);
+  const bool reshapes = user != nullptr && IsReshaping(user->op) && user->input(0) == value &&
+                        user->graph == value->graph && user->output()->has_rank();
+  return reshapes ? user : nullptr;
+}
+
+bool IsGatherFast(Dim blocks, Dim block_size) {
+  constexpr int64_t kFewBlocks = 256;
+  constexpr int64_t kLargeBlock = 8;
+  return ProvablyLessEqual(blocks, kFewBlocks) || !ProvablyLess(block_size, kLargeBlock);
+}
+
+bool IsSameOperator(const Node& a, const Node& b) {
+  const auto is_same = [](const Attribute& x, const Attribute& y) {
+    return x.name == y.name && x.value == y.value;
+  };
+  return a.type == b.type && a.domain == b.domain && a.inputs.size() == b.inputs.size() &&
+         std::ranges::is_permutation(a.attributes, b.attributes, is_same);
 }
 
 bool IsElementwise(const Node& node) {

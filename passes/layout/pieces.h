@@ -31,6 +31,9 @@ inline SliceRange Compose(const SliceRange& first, const SliceRange& second) {
           second.length};
 }
 
+// Both as one, if `next` goes on where `piece` ends.
+std::optional<Piece> Joined(Piece piece, const std::optional<Piece>& next);
+
 // The constant bounds that select the piece, if there are any.
 std::optional<Builder::Cut> CutOf(const Piece& piece);
 // The piece, made with at most one node and no computed operand. Null if that cannot be done.
@@ -44,6 +47,16 @@ Ints PadsOperand(const std::vector<Padding>& padding);
 
 // Of a Concat, Split or Gather, counted from the front.
 inline int AxisOf(const Node& node) { return node.input(0)->Axis(node.Int("axis", 0)); }
+
+// The only user of the value, if that just gives it another, known shape in the same graph.
+const Node* OnlyReshaping(const Value* value);
+
+// A Gather pays for each block that it copies, and takes several times as long as a Split or a
+// Concat if there are many small ones.
+bool IsGatherFast(Dim blocks, Dim block_size);
+
+// Inputs aside.
+bool IsSameOperator(const Node& a, const Node& b);
 
 // Runtimes fuse these with their neighbours, so nothing may be moved across them.
 inline bool IsQuantization(const Node& node) {

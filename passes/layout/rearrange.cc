@@ -17,9 +17,6 @@ namespace {
 
 constexpr size_t kMostNodes = 24;
 constexpr int64_t kMostPositions = 16384;
-// A Gather pays for each block that it copies, so those must be large, or few.
-constexpr int64_t kLargeBlock = 8;
-constexpr int64_t kFewBlocks = 8;
 
 // How many elements lie outside and inside the axes that some nodes touch.
 struct Frame {
@@ -219,7 +216,7 @@ bool HasIndexList(const Node* node) {
 }
 
 bool IsFastEnough(const Chain& chain, const Frame& frame, int64_t blocks) {
-  return !ProvablyLess(frame.block, kLargeBlock) || blocks <= kFewBlocks ||
+  return IsGatherFast(frame.outer * blocks, frame.block) ||
          std::ranges::any_of(chain.nodes, [&](const Node* node) {
            return HasIndexList(node) &&
                   ProvablyLessEqual(blocks * frame.outer * frame.block, node->output()->size()) &&

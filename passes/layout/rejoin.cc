@@ -61,11 +61,9 @@ struct Run {
   std::optional<Piece> piece;
 
   bool Absorb(const Value* input, const std::optional<Piece>& next) {
-    if (!piece || !next || next->source != piece->source || next->range.step != piece->range.step ||
-        next->range.start != piece->range.start + piece->range.length * piece->range.step) {
-      return false;
-    }
-    piece->range.length = piece->range.length + next->range.length;
+    const std::optional<Piece> joined = piece ? Joined(*piece, next) : std::nullopt;
+    if (!joined) return false;
+    piece = joined;
     inputs.push_back(input);
     return true;
   }
@@ -85,7 +83,7 @@ Outcome Rejoin(const Node& concat, Patch& patch) {
   std::vector<Run> runs;
   for (const Value* input : concat.inputs) {
     std::optional<Piece> piece = PieceOf(input, patch.dims());
-    if (piece && (piece->drops_axis || piece->axis != axis)) piece.reset();
+    if (piece && piece->axis != axis) piece.reset();
     if (runs.empty() || !runs.back().Absorb(input, piece)) runs.push_back({{input}, piece});
   }
   Values inputs;

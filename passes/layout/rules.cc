@@ -43,12 +43,13 @@ void AddLayoutRules(RuleSet& rules) {
   for (const auto make :
        {MergeSlices, MergePads, SliceThroughPad, SliceThroughConcat, GatherToSqueeze, GatherToSlice,
         SqueezedPieceToGather, SplitToSlice, MergeIntoSplit, KeepAxis, SimplifyGatherND,
-        ScatterNDToConcat, JoinConstants, RejoinPieces, MergeTransposes, SinkTranspose}) {
+        ScatterNDToConcat, JoinConstants, RejoinPieces, MergeLanes, MergeTransposes,
+        SinkTranspose}) {
     rules.simplifying.push_back(OnlyOnData(make()));
   }
   for (const auto make :
        {GatherToDynamicSlice, TransposeToReshape, ApplyAfterConcat, ApplyBeforeSplit, RearrangeOnce,
-        ConcatBeforeUnsqueeze, SiblingsToSplit}) {
+        ConcatBeforeUnsqueeze, SiblingsToSplit, SplitBeforeReshape}) {
     rules.finishing.push_back(OnlyOnData(make()));
   }
 }

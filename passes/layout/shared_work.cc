@@ -34,13 +34,9 @@ struct Function {
   }
 
   bool IsSameAs(const Function& other) const {
-    const auto is_same = [](const Attribute& a, const Attribute& b) {
-      return a.name == b.name && a.value == b.value;
-    };
-    return node->type == other.node->type && node->domain == other.node->domain &&
-           operand == other.operand && argument()->type() == other.argument()->type() &&
-           InputsFor(other.argument()) == other.node->inputs &&
-           std::ranges::is_permutation(node->attributes, other.node->attributes, is_same);
+    return IsSameOperator(*node, *other.node) && operand == other.operand &&
+           argument()->type() == other.argument()->type() &&
+           InputsFor(other.argument()) == other.node->inputs;
   }
 };
 

@@ -23,16 +23,13 @@ std::optional<Part> PartOf(const Value* value, DimPool& dims) {
   const std::optional<Piece> piece = PieceOf(value, dims);
   if (!piece || !piece->extent().is_constant()) return std::nullopt;
   const auto& [start, step, length] = piece->range;
-  if (!start.is_constant() || !length.is_constant() || length == 0 || (step != 1 && length != 1)) {
+  if (!start.is_constant() || !length.is_constant() || length == 0 || step != 1) {
     return std::nullopt;
   }
   Part part{value, piece->axis, start.constant(), length.constant(), piece->drops_axis};
   if (piece->drops_axis) {  // Only a reshaping that is there anyway drops the axis for free.
-    const Node* user = OnlyUser(value);
-    if (user == nullptr || !IsReshaping(user->op) || user->input(0) != value ||
-        user->graph != value->graph || !user->output()->has_rank()) {
-      return std::nullopt;
-    }
+    const Node* user = OnlyReshaping(value);
+    if (user == nullptr) return std::nullopt;
     part.value = user->output();
   }
   return part;
@@ -146,6 +143,39 @@ Outcome Refine(const Node& split, Patch& patch) {
   return is_finer ? SplitInto(split.input(0), parts, patch) : NoMatch();
 }
 
+// The axis of `source` that holds the same runs of elements as `axis` of its reshaping does.
+std::optional<int> SourceAxis(const Value& source, const Value& reshaped, int axis) {
+  const Dim outer = Product(std::span(reshaped.shape()).first(axis));
+  for (int candidate = 0; candidate < source.rank(); ++candidate) {
+    if (Product(std::span(source.shape()).first(candidate)) == outer &&
+        source.dim(candidate).is_constant() && source.dim(candidate) != 1) {
+      return candidate;
+    }
+  }
+  return std::nullopt;
+}
+
+Outcome SplitSource(const Node& split, Patch& patch) {
+  const Value* reshaped = split.input(0);
+  const Node* reshape = reshaped->producer;
+  if (reshape == nullptr || !IsReshaping(reshape->op) || !reshaped->has_one_use()) return NoMatch();
+  const Value* source = reshape->input(0);
+  const std::optional<int> axis = SourceAxis(*source, *reshaped, AxisOf(split));
+  if (!axis || source->size() != reshaped->size() || source->size() == 0) return NoMatch();
+  const Dim extent = reshaped->dim(AxisOf(split));
+  std::vector<Part> parts;
+  for (const Value* output : split.outputs) {
+    const Node* user = OnlyReshaping(output);
+    const std::optional<Part> part = user != nullptr ? PartOf(output, patch.dims()) : std::nullopt;
+    if (!part) return NoMatch();
+    const std::optional<Dim> start = ExactDiv(source->dim(*axis) * part->start, extent);
+    const std::optional<Dim> length = ExactDiv(source->dim(*axis) * part->length, extent);
+    if (!start || !length) return patch.Refuse("the pieces end within a row of the source");
+    parts.push_back({user->output(), *axis, start->constant(), length->constant(), true});
+  }
+  return SplitInto(source, parts, patch);
+}
+
 Outcome ToSlice(const Node& split, Patch& patch) {
   const auto is_used = [](const Value* output) {
     return output != nullptr && !output->uses.empty();
@@ -172,6 +202,13 @@ Rule MergeIntoSplit() {
           "A Slice or Split of a piece of a Split becomes part of that Split",
           {Op::kSplit},
           Refine};
+}
+
+Rule SplitBeforeReshape() {
+  return {"split-before-reshape",
+          "A Reshape in front of a Split goes if every piece is reshaped anyway",
+          {Op::kSplit},
+          SplitSource};
 }
 
 Rule SplitToSlice() {

@@ -177,15 +177,24 @@ TEST(SliceToGather, DynamicAxis) {
     })"_onnx);
 }
 
+TEST(SliceToGather, RefusesToUnbindManyRows) {
+  ExpectRefusal("slice-to-gather", "small blocks", R"(
+    g (float[N,2] x) => (float[N] y, float[N] z) {
+      a, b = Split<axis = 1, num_outputs = 2>(x)
+      y = Squeeze(a, #[1])
+      z = Squeeze(b, #[1])
+    })"_onnx);
+}
+
 TEST(SliceToGather, Unbind) {
   ExpectRewrite("slice-to-gather", R"(
-    g (float[N,2] x) => (float[N] y, float[N] z) {
+    g (float[N,2,8] x) => (float[N,8] y, float[N,8] z) {
       a, b = Split<axis = 1, num_outputs = 2>(x)
       y = Squeeze(a, #[1])
       z = Squeeze(b, #[1])
     })"_onnx,
                 R"(
-    g (float[N,2] x) => (float[N] y, float[N] z) {
+    g (float[N,2,8] x) => (float[N,8] y, float[N,8] z) {
       y = Gather<axis = 1>(x, #0)
       z = Gather<axis = 1>(x, #1)
     })"_onnx);

@@ -18,12 +18,12 @@ TEST(RearrangeOnce, Roll) {
 
 TEST(RearrangeOnce, SwappedColumns) {
   ExpectRewrite("rearrange-once", R"(
-    g (float[N,4] x) => (float[N,4] y) {
+    g (float[5,4] x) => (float[5,4] y) {
       a, b, c, d = Split<axis = 1, num_outputs = 4>(x)
       y = Concat<axis = 1>(b, a, d, c)
     })",
                 R"(
-    g (float[N,4] x) => (float[N,4] y) {
+    g (float[5,4] x) => (float[5,4] y) {
       y = Gather<axis = 1>(x, #[1, 0, 3, 2])
     })"_onnx);
 }

@@ -108,5 +108,31 @@ TEST(SplitToSlice, RefusesDynamicAxis) {
     })");
 }
 
+TEST(SplitBeforeReshape, PackedHeads) {
+  ExpectRewrite("split-before-reshape", R"(
+    g (float[N,12] x) => (float[N,2,3] y, float[N,3,2] z) {
+      a = Reshape(x, #[0, 2, 6])
+      b, c = Split<axis = 1, num_outputs = 2>(a)
+      y = Reshape(b, #[0, 2, 3])
+      z = Reshape(c, #[0, 3, 2])
+    })"_onnx,
+                R"(
+    g (float[N,12] x) => (float[N,2,3] y, float[N,3,2] z) {
+      b, c = Split<axis = 1>(x, #[6, 6])
+      y = Reshape(b, #[0, 2, 3])
+      z = Reshape(c, #[0, 3, 2])
+    })"_onnx);
+}
+
+TEST(SplitBeforeReshape, RefusesCutWithinRow) {
+  ExpectRefusal("split-before-reshape", "within a row", R"(
+    g (float[3,2] x) => (float[3] y, float[3] z) {
+      a = Reshape(x, #[2, 3])
+      b, c = Split<num_outputs = 2>(a)
+      y = Squeeze(b, #[0])
+      z = Squeeze(c, #[0])
+    })"_onnx);
+}
+
 }  // namespace
 }  // namespace onnxfold
