@@ -92,6 +92,7 @@ int64_t Patch::Growth() const {
 }
 
 Outcome Patch::Check() {
+  if (amendment_) return Outcome::kProposed;
   if (replacements_.empty() && rewirings_.empty()) return NoMatch();
   DropUnusedNodes();
   for (const auto& [old_value, new_value] : replacements_) {
@@ -114,6 +115,7 @@ Outcome Patch::Check() {
 }
 
 std::vector<const Node*> Patch::Commit() {
+  if (amendment_) amendment_(model());
   std::vector<const Node*> touched = nodes();
   if (inlined_ != nullptr) {
     touched.insert(touched.end(), inlined_->nodes.begin(), inlined_->nodes.end());

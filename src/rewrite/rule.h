@@ -52,6 +52,12 @@ class Patch : public Builder {
   // Changes one operand, of a node in the root's graph or below it. The new value may differ from
   // the old, as long as the node's results do not.
   Outcome Rewire(Use use, const Value* new_value);
+  // In place of all that, an edit that the engine runs unchecked. It is for what new nodes cannot
+  // say: a change to the outputs of a node, or to its subgraphs.
+  Outcome Amend(std::function<void(Model&)> edit) {
+    amendment_ = std::move(edit);
+    return Outcome::kProposed;
+  }
   // Moves the nodes of one of the root's subgraphs, which has no inputs, into the root's graph.
   void Inline(const Graph& subgraph) { inlined_ = &subgraph; }
 
@@ -82,6 +88,7 @@ class Patch : public Builder {
   bool wants_reasons_;
   std::vector<Replacement> replacements_;
   std::vector<Rewiring> rewirings_;
+  std::function<void(Model&)> amendment_;
   const Graph* inlined_ = nullptr;
   std::string reason_;
 };

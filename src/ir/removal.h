@@ -1,0 +1,17 @@
+// Taking inputs and outputs away. The later ones move up.
+#pragma once
+
+#include "absl/functional/function_ref.h"
+#include "ir/model.h"
+
+namespace onnxfold {
+
+void RemoveInput(Model& model, const Node& node, int index);
+void RemoveOutput(Model& model, const Graph& graph, int index);
+
+// What these remove must have no uses.
+void RemoveOutput(Model& model, const Node& node, int index);
+void RemoveInputs(Model& model, const Graph& graph,
+                  absl::FunctionRef<bool(const Graph::Input&)> should_go);
+
+}  // namespace onnxfold
