@@ -1,3 +1,4 @@
+#include "ir/removal.h"
 #include "passes/cleanup/cleanup.h"
 
 namespace onnxfold {
@@ -13,6 +14,37 @@ Outcome InlineBranch(const Node& node, Patch& patch) {
   return Outcome::kProposed;
 }
 
+Outcome SwapBranches(const Node& node, const Value* condition, Patch& patch) {
+  return patch.Amend([&node, condition](Model& model) {
+    model.SetInput(node, 0, condition);
+    model.Edit(node).attributes = {{"then_branch", &node.Body("else_branch")},
+                                   {"else_branch", &node.Body("then_branch")}};
+  });
+}
+
+Outcome Simplify(const Node& node, Patch& patch) {
+  const Graph& then_branch = node.Body("then_branch");
+  const Graph& else_branch = node.Body("else_branch");
+  Require(then_branch.outputs.size() == node.outputs.size() &&
+          else_branch.outputs.size() == node.outputs.size());
+  if (const Node* negation = node.input(0)->ProducedBy(Op::kNot)) {
+    return SwapBranches(node, negation->input(0), patch);
+  }
+  for (int i = node.output_count() - 1; i >= 0; --i) {
+    const Value* result = WithoutIdentity(then_branch.results()[i]);
+    if (node.IsOutputUsed(i) && result == WithoutIdentity(else_branch.results()[i])) {
+      return patch.Replace(node.output(i), result);
+    }
+    if (!node.IsOutputUsed(i) && node.output_count() > 1) {
+      return patch.Amend([&node, i](Model& model) {
+        RemoveOutput(model, node, i);
+        for (const Graph* branch : node.Subgraphs()) RemoveOutput(model, *branch, i);
+      });
+    }
+  }
+  return NoMatch();
+}
+
 }  // namespace
 
 Rule InlineDecidedIf() {
@@ -20,6 +52,13 @@ Rule InlineDecidedIf() {
           "An If whose condition is known becomes the branch that it takes",
           {Op::kIf},
           InlineBranch};
+}
+
+Rule SimplifyIf() {
+  return {"simplify-if",
+          "An If loses a Not on its condition, and outputs that are unused or the same either way",
+          {Op::kIf},
+          Simplify};
 }
 
 }  // namespace onnxfold

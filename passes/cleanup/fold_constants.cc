@@ -1,7 +1,9 @@
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "ops/op_info.h"
 #include "passes/cleanup/cleanup.h"
+#include "passes/cleanup/evaluable.h"
 #include "shape/evaluate.h"
 
 namespace onnxfold {
@@ -88,7 +90,7 @@ Outcome Fold(const Node& node, Patch& patch, const NodeEvaluator& evaluator) {
     return patch.Replace(node, patch.Constant(*deferred));
   }
   std::optional<std::vector<Tensor>> results = Evaluate(patch.model(), node, outputs);
-  if (!results && evaluator) results = evaluator(node);
+  if (!results && evaluator && IsSafeToEvaluate(node, patch.dims())) results = evaluator(node);
   if (!results) return patch.Refuse("its inputs are constant, but there is no kernel for them");
   for (int i = 0; i < node.output_count(); ++i) {
     if (node.IsOutputUsed(i)) patch.Replace(node.output(i), patch.Constant((*results)[i]));
@@ -96,9 +98,18 @@ Outcome Fold(const Node& node, Patch& patch, const NodeEvaluator& evaluator) {
   return Outcome::kProposed;
 }
 
+// A node that is asked about again has failed, or gave more than the budget allows.
+NodeEvaluator OncePerNode(NodeEvaluator evaluator) {
+  return [evaluator = std::move(evaluator),
+          asked = std::make_shared<absl::flat_hash_set<int>>()](const Node& node) {
+    return asked->insert(node.id).second ? evaluator(node) : std::nullopt;
+  };
+}
+
 }  // namespace
 
 Rule FoldConstants(NodeEvaluator evaluator) {
+  if (evaluator) evaluator = OncePerNode(std::move(evaluator));
   return {"fold-constants",
           "A value that is the same on every run becomes a constant",
           {},

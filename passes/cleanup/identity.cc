@@ -21,6 +21,11 @@ Outcome Remove(const Node& identity, Patch& patch) {
 
 }  // namespace
 
+const Value* WithoutIdentity(const Value* value) {
+  while (const Node* identity = value->ProducedBy(Op::kIdentity)) value = identity->input(0);
+  return value;
+}
+
 Rule RemoveIdentity() { return {"remove-identity", "An Identity goes", {Op::kIdentity}, Remove}; }
 
 }  // namespace onnxfold

@@ -169,12 +169,6 @@ std::optional<int> OpsetNeededFor(const Node& node) {
   return std::nullopt;
 }
 
-bool IsDefinedAndDeterministic(const Model& model, const Node& node) {
-  const pb::OpSchema* schema = FindSchema(model, node.domain, node.type);
-  return schema != nullptr &&
-         schema->GetNodeDeterminism() != pb::OpSchema::NodeDeterminism::NonDeterministic;
-}
-
 std::vector<InferredType> InferWithOnnx(const Model& model, const Node& node, Inferring what) {
   const pb::OpSchema* schema = FindSchema(model, node.domain, node.type);
   const std::optional<Spelling> spelling = Spell(node);

@@ -16,9 +16,6 @@ int NewestOpset();
 // types and has all its attributes. Nothing if there is none.
 std::optional<int> OpsetNeededFor(const Node& node);
 
-// Whether ONNX defines the operator, and says that equal inputs give equal outputs.
-bool IsDefinedAndDeterministic(const Model& model, const Node& node);
-
 // What ONNX's own inference says about one output. A dim that it cannot work out is absent.
 struct InferredType {
   DType type = DType::kUndefined;

@@ -149,7 +149,7 @@ void DescribePool(Signature& s) {
   const Ints kernel = s.node.IntList("kernel_shape");
   Require(s.in(0).rank() == std::ssize(kernel) + 2 && !s.node.Flag("channels_last"));
   // The indices of a MaxPool count through the whole tensor.
-  const bool is_linked = s.node.output(1) == nullptr;
+  const bool is_linked = !s.node.IsOutputUsed(1);
   Axes axes = PassLeading(s, is_linked ? 2 : 0);
   for (int axis = 2;
        const Sliding& sliding : WindowOf(s.node, Shape(kernel.begin(), kernel.end()))) {

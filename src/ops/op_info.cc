@@ -90,7 +90,7 @@ bool MayBeRandom(const Node& node) {
     case Op::kDropout:
       return node.input(2) != nullptr && node.input(2)->ints() != Ints{0};
     case Op::kOther:
-      return InfoOf(node) == nullptr;
+      return InfoOf(node) == nullptr && node.domain != "ai.onnx.ml";
     default:
       return std::ranges::any_of(node.Subgraphs(), [](const Graph* subgraph) {
         return std::ranges::any_of(subgraph->nodes, [](const Node* inner) {

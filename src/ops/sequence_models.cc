@@ -17,7 +17,7 @@ void DescribeRecurrent(Signature& s) {
       s.node.Find<int64_t>("hidden_size") ? ExtentAttribute(s.node, "hidden_size") : s.in(2).dim(2);
   // Later steps change the final state, and in reverse every step.
   const bool is_causal =
-      direction == "forward" && s.node.output(1) == nullptr && s.node.output(2) == nullptr;
+      direction == "forward" && !s.node.IsOutputUsed(1) && !s.node.IsOutputUsed(2);
   const Dim length = s.in(0).dim(time.axis);
   const Axis steps = is_causal ? s.Window(time, Neutral::kZero, length) : length;
   if (s.has(4)) s.AddGuard({4, 1});

@@ -26,6 +26,7 @@ bool HasKernel(Op op, DType type, int opset) {
     case Op::kIdentity:
     case Op::kIf:
     case Op::kLoop:
+    case Op::kSequenceConstruct:
     case Op::kShape:
     case Op::kSize:
     case Op::kAnd:
