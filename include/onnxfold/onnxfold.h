@@ -2,19 +2,18 @@
 //
 // The functions report failure through absl::Status, and keep no global state:
 //   kInvalidArgument     an option is bad, or a file is unreadable, unwritable or invalid
-//   kFailedPrecondition  the model cannot be made static; the message lists every obstacle
+//   kFailedPrecondition  the model cannot be made static, or be raised to the opset; the message
+//                        lists every obstacle
 #pragma once
 
 #include <filesystem>
+#include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "onnxfold/analysis.h"  // IWYU pragma: export
 #include "onnxfold/options.h"   // IWYU pragma: export
 #include "onnxfold/report.h"    // IWYU pragma: export
-
-namespace ONNX_NAMESPACE {
-class ModelProto;
-}
 
 namespace onnxfold {
 
@@ -29,6 +28,13 @@ absl::StatusOr<Report> Optimize(ONNX_NAMESPACE::ModelProto& model, const Options
 // Infers shapes, bounds and valid rows, and changes nothing.
 absl::StatusOr<Analysis> AnalyzeFile(const std::filesystem::path& input,
                                      const Options& options = {});
+
+struct RuleInfo {
+  std::string name;
+  std::string summary;
+};
+// In the order in which they are tried.
+std::vector<RuleInfo> ListRules();
 
 const char* Version();
 

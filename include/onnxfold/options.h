@@ -1,11 +1,24 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
+
+namespace ONNX_NAMESPACE {
+class ModelProto;
+class TensorProto;
+}  // namespace ONNX_NAMESPACE
+
 namespace onnxfold {
+
+// Runs a model that has one node and no inputs, and appends its outputs in order. After a failure
+// that node stays as it is, and after kUnavailable the evaluator is not called again.
+using Evaluator = std::function<absl::Status(const ONNX_NAMESPACE::ModelProto& model,
+                                             std::vector<ONNX_NAMESPACE::TensorProto>& outputs)>;
 
 struct Options {
   // Pins the shapes of inputs, by name.
@@ -18,6 +31,27 @@ struct Options {
   // Bounds the data-dependent extents of the values whose names match a glob. With this the result
   // has the output "onnxfold_overflow".
   std::map<std::string, int64_t> max_rows;
+
+  // Raises the opset to at least this before anything else. Otherwise it never changes.
+  int opset = 0;
+
+  // Cuts the graph: these values become inputs, and these the only outputs. Inputs that are then
+  // unused go, and the pins above apply to those that remain.
+  std::vector<std::string> inputs;
+  std::vector<std::string> outputs;
+  // Values that stay in the graph under their names, without becoming outputs.
+  std::vector<std::string> keep;
+  // Makes constants of the initializers that are also inputs, so callers can no longer feed them.
+  bool fold_initializers = false;
+  // Leaves the model's local functions as they are, in place of inlining them.
+  bool keep_functions = false;
+
+  // Globs over the names of rules. If `only` is not empty, no other rule runs.
+  std::vector<std::string> only;
+  std::vector<std::string> skip;
+
+  // Folds the constant nodes for which onnxfold has no kernel, such as Cos or MatMul.
+  Evaluator evaluator;
 
   // Fills Report::explanation.
   bool explain = false;

@@ -3,7 +3,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "api/analyze.h"
-#include "api/pin.h"
+#include "api/interface.h"
 #include "api/pipeline.h"
 #include "io/export.h"
 #include "io/load.h"
@@ -36,6 +36,10 @@ auto Guarded(const std::string& subject, Function function)
   }
 }
 
+LoadOptions LoadOptionsOf(const Options& options) {
+  return {.inline_functions = !options.keep_functions};
+}
+
 int64_t StoredBytes(const Model& model) {
   int64_t bytes = model.source_file->size();
   for (const auto& file : model.external_files) bytes += file->size();
@@ -47,7 +51,7 @@ int64_t StoredBytes(const Model& model) {
 absl::StatusOr<Report> OptimizeFile(const std::filesystem::path& input,
                                     const std::filesystem::path& output, const Options& options) {
   return Guarded(input.string(), [&] {
-    const std::unique_ptr<Model> model = Load(input);
+    const std::unique_ptr<Model> model = Load(input, LoadOptionsOf(options));
     Report report = RunPipeline(*model, options);
     report.before.bytes = StoredBytes(*model);
     report.after.bytes = Save(*model, output);
@@ -57,7 +61,7 @@ absl::StatusOr<Report> OptimizeFile(const std::filesystem::path& input,
 
 absl::StatusOr<Report> Optimize(pb::ModelProto& model, const Options& options) {
   return Guarded({}, [&] {
-    const std::unique_ptr<Model> loaded = Load(model);
+    const std::unique_ptr<Model> loaded = Load(model, LoadOptionsOf(options));
     Report report = RunPipeline(*loaded, options);
     pb::ModelProto result;
     Export(*loaded, result);
@@ -70,8 +74,8 @@ absl::StatusOr<Report> Optimize(pb::ModelProto& model, const Options& options) {
 
 absl::StatusOr<Analysis> AnalyzeFile(const std::filesystem::path& input, const Options& options) {
   return Guarded(input.string(), [&] {
-    const std::unique_ptr<Model> model = Load(input);
-    PinInputs(*model, options);
+    const std::unique_ptr<Model> model = Load(input, LoadOptionsOf(options));
+    EditInterface(*model, options);
     return Analyze(*model);
   });
 }

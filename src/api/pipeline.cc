@@ -2,7 +2,11 @@
 
 #include <map>
 
-#include "api/pin.h"
+#include "absl/strings/str_cat.h"
+#include "api/interface.h"
+#include "api/opset.h"
+#include "api/rule_selection.h"
+#include "io/evaluator.h"
 #include "ir/error.h"
 #include "ir/outputs.h"
 #include "passes/rules.h"
@@ -43,8 +47,34 @@ class Reporter : public Observer {
   std::map<std::pair<int, std::string_view>, std::pair<const Node*, std::string>> refusals_;
 };
 
+NodeEvaluator Adapt(const Evaluator& evaluator, const Model& model, Report& report) {
+  if (!evaluator) return {};
+  return [&, is_gone =
+                 std::make_shared<bool>()](const Node& node) -> std::optional<std::vector<Tensor>> {
+    if (*is_gone) return std::nullopt;
+    absl::StatusOr<std::vector<Tensor>> results = EvaluateWith(evaluator, model, node);
+    if (results.ok()) return *std::move(results);
+    if (absl::IsUnavailable(results.status())) {
+      *is_gone = true;
+      report.notes.push_back(absl::StrCat("Some constants, such as ", node.Describe(),
+                                          ", were not folded: ", results.status().message(), "."));
+    }
+    return std::nullopt;
+  };
+}
+
+void Advise(const Model& model, const Options& options, Report& report) {
+  if (const int count = CountHinderingInitializers(model); count > 0) {
+    report.notes.push_back(absl::StrCat("With --fold-initializers, ", count,
+                                        " of the inputs that have a default could be folded."));
+  }
+  if (const auto limit = options.opset > 0 ? RuntimeLimit(model) : std::nullopt) {
+    report.notes.push_back(*limit);
+  }
+}
+
 void Rewrite(Model& model, const Options& options, Report& report) {
-  RuleSet rules = AllRules();
+  RuleSet rules = SelectRules(AllRules(Adapt(options.evaluator, model, report)), options);
   rules.finishing.insert(rules.finishing.begin(), rules.simplifying.begin(),
                          rules.simplifying.end());
   Reporter reporter(report, options.explain);
@@ -72,9 +102,11 @@ Report RunPipeline(Model& model, const Options& options) {
   }
   Report report;
   report.before.ops = CountOps(model);
-  PinInputs(model, options);
+  EditInterface(model, options);
+  RaiseOpset(model, options.opset);
   if (!model.has_training_info) {
     Rewrite(model, options, report);
+    Advise(model, options, report);
   } else if (options.make_static) {
     throw Error(absl::StatusCode::kFailedPrecondition,
                 "a model with training_info cannot be made static");

@@ -74,6 +74,8 @@ Dim DimPool::Intern(Atom::Kind kind, Dim lhs, Dim rhs, Interval range) {
   return tables_->operations[key] = dim;
 }
 
+void DimPool::ForgetSymbols() { tables_->symbols.clear(); }
+
 Dim DimPool::Add(Atom atom) {
   atom.id = static_cast<int>(tables_->atoms.size());
   Atom& stored = tables_->atoms.emplace_back(std::move(atom));

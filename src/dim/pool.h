@@ -25,6 +25,8 @@ class DimPool {
   // These two simplify nothing; the operators in dim.h do.
   Dim Intern(Atom::Kind kind, Dim lhs, Dim rhs, Interval range);
   Dim Intern(std::vector<Term> canonical_terms);
+  // From here on, each symbol is a new one. Existing dims stay valid.
+  void ForgetSymbols();
 
  private:
   struct Tables;

@@ -6,6 +6,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/functional/overload.h"
 #include "absl/strings/str_cat.h"
+#include "io/functions.h"
 #include "io/spelling.h"
 #include "io/tensor_proto.h"
 #include "ir/error.h"
@@ -40,6 +41,16 @@ class UniqueNames {
   absl::flat_hash_set<std::string> taken_;
   absl::flat_hash_map<std::string, int> last_suffix_;
 };
+
+void SetDefaultOpset(int opset, pb::ModelProto& proto) {
+  bool is_imported = false;
+  for (pb::OperatorSetIdProto& import : *proto.mutable_opset_import()) {
+    if (!IsDefaultDomain(import.domain())) continue;
+    import.set_version(opset);
+    is_imported = true;
+  }
+  if (!is_imported) proto.add_opset_import()->set_version(opset);
+}
 
 enum class DeclaredDims : uint8_t { kKeep, kDiscard };
 
@@ -267,9 +278,7 @@ void ExportPlainAttribute(const Attribute& attribute, pb::AttributeProto& proto)
 Weights ExportWithoutWeights(const Model& model, pb::ModelProto& proto) {
   Restore(model.other_fields, proto);
   proto.set_ir_version(model.ir_version);
-  for (pb::OperatorSetIdProto& import : *proto.mutable_opset_import()) {
-    if (import.domain().empty() || import.domain() == "ai.onnx") import.set_version(model.opset);
-  }
+  if (model.opset > 0) SetDefaultOpset(model.opset, proto);
   for (const auto& [key, value] : model.added_metadata) {
     auto& entries = *proto.mutable_metadata_props();
     const auto old = std::ranges::find(entries, key, &pb::StringStringEntryProto::key);
@@ -277,7 +286,9 @@ Weights ExportWithoutWeights(const Model& model, pb::ModelProto& proto) {
     entry.set_key(key);
     entry.set_value(value);
   }
-  return Exporter(model, *proto.mutable_graph()).Run();
+  Weights weights = Exporter(model, *proto.mutable_graph()).Run();
+  if (!model.has_training_info) DropUnusedDefinitions(proto);
+  return weights;
 }
 
 void Export(const Model& model, pb::ModelProto& proto) {

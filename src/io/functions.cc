@@ -5,7 +5,8 @@
 #include <set>
 #include <tuple>
 
-#include "absl/functional/function_ref.h"
+#include "absl/strings/str_format.h"
+#include "io/schema_lookup.h"
 #include "ir/error.h"
 #include "onnx/checker.h"
 #include "onnx/inliner/inliner.h"
@@ -29,11 +30,15 @@ void ForEachNode(Nodes& nodes, absl::FunctionRef<void(pb::NodeProto&)> visit) {
   }
 }
 
+FunctionKey KeyOf(const pb::FunctionProto& function) {
+  return {function.domain(), function.name(), function.overload()};
+}
+
 class Calls {
  public:
   explicit Calls(pb::ModelProto& model) {
     for (pb::FunctionProto& function : *model.mutable_functions()) {
-      functions_[{function.domain(), function.name(), function.overload()}] = &function;
+      functions_[KeyOf(function)] = &function;
     }
   }
 
@@ -88,10 +93,58 @@ void InlineOutermostFunctions(pb::ModelProto& model) {
       model, *pb::inliner::FunctionIdSet::Create(std::move(excluded), /*invert=*/true));
 }
 
+std::string DomainOf(const auto& proto) {
+  return IsDefaultDomain(proto.domain()) ? "" : proto.domain();
+}
+
+bool MeansTheSameAt(int version, const pb::OperatorSetIdProto& import,
+                    pb::FunctionProto& function) {
+  bool is_same = true;
+  ForEachNode(*function.mutable_node(), [&](const pb::NodeProto& node) {
+    const auto schema_at = [&](int64_t at) {
+      return pb::OpSchemaRegistry::Schema(node.op_type(), static_cast<int>(at), DomainOf(node));
+    };
+    is_same &=
+        DomainOf(node) != DomainOf(import) || schema_at(version) == schema_at(import.version());
+  });
+  return is_same;
+}
+
+// Once inlined, a body is read at the model's versions. Returns whether that is right for all.
+bool ShareImports(pb::ModelProto& model) {
+  std::map<std::string, int> versions;
+  for (const auto& import : model.opset_import()) versions[DomainOf(import)] = import.version();
+  for (pb::FunctionProto& function : *model.mutable_functions()) {
+    for (pb::OperatorSetIdProto& import : *function.mutable_opset_import()) {
+      const auto [entry, is_new] = versions.try_emplace(DomainOf(import), import.version());
+      if (is_new) *model.add_opset_import() = import;
+      if (entry->second == import.version()) continue;
+      if (!MeansTheSameAt(entry->second, import, function)) return false;
+      import.set_version(entry->second);
+    }
+  }
+  return true;
+}
+
+bool IsValidAt(int opset, const pb::NodeProto& node) {
+  try {
+    const pb::OpSchema* schema = pb::OpSchemaRegistry::Schema(node.op_type(), opset);
+    if (schema != nullptr) schema->Verify(node);
+    return true;
+  } catch (const pb::checker::ValidationError&) {
+    return false;
+  }
+}
+
+template <typename T>
+void EraseIf(google::protobuf::RepeatedPtrField<T>& field, auto should_go) {
+  field.erase(std::remove_if(field.begin(), field.end(), should_go), field.end());
+}
+
 }  // namespace
 
 void InlineFunctions(pb::ModelProto& model) {
-  if (model.functions_size() == 0) return;
+  if (model.functions_size() == 0 || !ShareImports(model)) return;
   try {
     pb::checker::check_function_call_cycles(model);
     Calls(model).InlinedSize(*model.mutable_graph()->mutable_node());
@@ -105,6 +158,58 @@ void InlineFunctions(pb::ModelProto& model) {
   } catch (const std::exception& error) {
     Fail("its local functions cannot be inlined: %s", error.what());
   }
+}
+
+void DropUnusedDefinitions(pb::ModelProto& model) {
+  if (model.functions_size() == 0 && model.opset_import_size() <= 1) return;
+  const Calls calls(model);
+  std::set<std::string> domains = {""};
+  std::set<FunctionKey> called;
+  std::vector<Nodes*> pending = {model.mutable_graph()->mutable_node()};
+  while (!pending.empty()) {
+    Nodes& nodes = *pending.back();
+    pending.pop_back();
+    ForEachNode(nodes, [&](const pb::NodeProto& node) {
+      domains.insert(DomainOf(node));
+      pb::FunctionProto* callee = calls.Callee(node);
+      if (callee == nullptr || !called.insert(KeyOf(*callee)).second) return;
+      pending.push_back(callee->mutable_node());
+      for (pb::AttributeProto& fallback : *callee->mutable_attribute_proto()) {
+        if (fallback.has_g()) pending.push_back(fallback.mutable_g()->mutable_node());
+      }
+    });
+  }
+  EraseIf(*model.mutable_functions(), [&](const auto& f) { return !called.contains(KeyOf(f)); });
+  if (std::ranges::none_of(model.opset_import(), [&](const auto& import) {
+        return domains.contains(DomainOf(import));
+      })) {
+    return;  // A model has to import something.
+  }
+  EraseIf(*model.mutable_opset_import(),
+          [&](const auto& import) { return !domains.contains(DomainOf(import)); });
+}
+
+std::vector<std::string> RaiseKeptFunctions(
+    Model& model, int opset, absl::FunctionRef<bool(std::string_view, int)> changes_meaning) {
+  pb::ModelProto proto;
+  if (!proto.ParseFromString(model.other_fields)) FailInternally("stored fields do not parse");
+  std::vector<std::string> obstacles;
+  for (pb::FunctionProto& function : *proto.mutable_functions()) {
+    for (pb::OperatorSetIdProto& import : *function.mutable_opset_import()) {
+      if (!IsDefaultDomain(import.domain())) continue;
+      ForEachNode(*function.mutable_node(), [&](const pb::NodeProto& node) {
+        if (IsDefaultDomain(node.domain()) &&
+            (changes_meaning(node.op_type(), import.version()) || !IsValidAt(opset, node))) {
+          obstacles.push_back(absl::StrFormat(
+              "%s in the function \"%s\": only a function that is inlined can be converted",
+              node.op_type(), function.name()));
+        }
+      });
+      import.set_version(opset);
+    }
+  }
+  model.other_fields = proto.SerializeAsString();
+  return obstacles;
 }
 
 }  // namespace onnxfold

@@ -1,11 +1,31 @@
+// A model's local functions, which the IR does not model.
 #pragma once
 
-#include "io/proto.h"
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "ir/model.h"
+
+namespace ONNX_NAMESPACE {
+class ModelProto;
+}
 
 namespace onnxfold {
 
-// Replaces each call of a model-local function by its body, and drops the functions. One that
-// imports an opset other than the model's stays, and its calls are operators that we do not know.
-void InlineFunctions(pb::ModelProto& model);
+// Replaces each call by the function's body. The functions stay if one of them imports an opset at
+// which it means something else than at the model's.
+void InlineFunctions(ONNX_NAMESPACE::ModelProto& model);
+
+// The functions that nothing calls, and the imports of domains other than the default that nothing
+// uses.
+void DropUnusedDefinitions(ONNX_NAMESPACE::ModelProto& model);
+
+// Makes the functions that were not inlined import `opset`. Their nodes cannot be converted, so
+// this returns an obstacle for each that would have to be.
+std::vector<std::string> RaiseKeptFunctions(
+    Model& model, int opset,
+    absl::FunctionRef<bool(std::string_view type, int from)> changes_meaning);
 
 }  // namespace onnxfold

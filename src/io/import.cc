@@ -310,8 +310,7 @@ std::unique_ptr<Model> Import(pb::ModelProto& proto, TensorReader& tensors) {
   model->ir_version = proto.ir_version();
   model->has_training_info = proto.training_info_size() > 0;
   for (const pb::OperatorSetIdProto& import : proto.opset_import()) {
-    const bool is_default = import.domain().empty() || import.domain() == "ai.onnx";
-    (is_default ? model->opset : model->other_opsets[import.domain()]) =
+    (IsDefaultDomain(import.domain()) ? model->opset : model->other_opsets[import.domain()]) =
         static_cast<int>(import.version());
   }
   GraphImporter(*model, tensors, model->graph(), nullptr).Import(*proto.mutable_graph());

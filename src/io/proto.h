@@ -1,11 +1,17 @@
 // Only src/io and the entry points that take a ModelProto may include this.
 #pragma once
 
+#include <string_view>
+
 #include "onnx/onnx_pb.h"  // IWYU pragma: export
 
 namespace onnxfold {
 
 namespace pb = ::ONNX_NAMESPACE;
+
+inline bool IsDefaultDomain(std::string_view domain) {
+  return domain.empty() || domain == "ai.onnx";
+}
 
 // Calls `visit` on the tensors of a node, graph, function or model, at any depth.
 template <typename Visitor>

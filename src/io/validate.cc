@@ -16,7 +16,7 @@ void ValidateHeader(const pb::ModelProto& model) {
   }
   if (model.opset_import_size() == 0 && model.ir_version() >= 3) Fail("the model imports no opset");
   for (const pb::OperatorSetIdProto& import : model.opset_import()) {
-    if (!import.domain().empty() && import.domain() != "ai.onnx") continue;
+    if (!IsDefaultDomain(import.domain())) continue;
     if (import.version() < 1 || import.version() > NewestOpset()) {
       Fail("opset %d is not one of 1 to %d, which this onnxfold knows", import.version(),
            NewestOpset());

@@ -50,11 +50,24 @@ bool ParseShape(std::string_view text, std::vector<int64_t>& shape) {
   return true;
 }
 
+// An option that takes a list with commas between, and may be repeated.
+void AddList(CLI::App& app, const std::string& flag, const std::string& form,
+             std::vector<std::string>& into, const std::string& help) {
+  app.add_option(flag, into, help)->type_name(form)->delimiter(',')->allow_extra_args(false);
+}
+
 void AddSharedOptions(CLI::App& app, Command& command) {
   AddNamed(app, "--input-shape", "NAME:1,3,224,224", ':', command.options.input_shapes, ParseShape,
            "Pin the shape of an input");
   AddNamed(app, "--dim", "NAME=N", '=', command.options.dims, ParseSize,
            "Pin a named dimension everywhere");
+  AddList(app, "--inputs", "VALUE,...", command.options.inputs,
+          "Cut the graph so that these values are inputs");
+  AddList(app, "--outputs", "VALUE,...", command.options.outputs,
+          "Cut the graph so that these values are the outputs");
+  app.add_flag("--fold-initializers", command.options.fold_initializers,
+               "Make constants of the initializers that are also inputs");
+  app.add_flag("--keep-functions", command.options.keep_functions, "Do not inline local functions");
   app.add_option("--json", command.json, "Also write the report as JSON")->type_name("FILE");
 }
 
@@ -66,6 +79,12 @@ void AddOptimizeOptions(CLI::App& app, Command& command) {
                "Leave no data-dependent shape: pad, count and mask");
   AddNamed(app, "--max-rows", "VALUE=N", '=', command.options.max_rows, ParseSize,
            "With --static, bound the data-dependent extent of a value, or of a glob of values");
+  app.add_option("--opset", command.options.opset, "Raise the opset to at least N first")
+      ->type_name("N");
+  AddList(app, "--keep", "VALUE,...", command.options.keep,
+          "Keep these values in the graph, under their names");
+  AddList(app, "--skip", "RULE,...", command.options.skip, "Do not run these rules; globs match");
+  AddList(app, "--only", "RULE,...", command.options.only, "Run no other rules; globs match");
   app.add_flag("--explain", command.options.explain,
                "List each rewrite, and each near miss with its reason");
   app.add_flag("-q,--quiet", command.is_quiet, "Print no summary");
@@ -78,17 +97,23 @@ std::variant<Command, ExitStatus> ParseCommandLine(int argc, char** argv) {
   CLI::App app("Makes ONNX models smaller, and data-dependent ones static.", "onnxfold");
   app.set_version_flag("--version", std::string("onnxfold ") + Version());
   app.require_subcommand(0, 1);
-  app.footer("Exit status: 0 done; 1 the model cannot be made static; 2 bad usage or a bad file.");
+  app.footer(
+      "Exit status: 0 done; 1 the model cannot be made what was asked; 2 bad usage or a bad file.");
   AddOptimizeOptions(app, command);
 
   CLI::App& inspect = *app.add_subcommand("inspect", "Show ops, shapes, bounds and valid rows");
   inspect.add_option("MODEL", command.input, "The model to read")->required()->type_name("FILE");
   AddSharedOptions(inspect, command);
 
+  CLI::App& rules = *app.add_subcommand("rules", "List the rewrite rules");
+  rules.add_flag("--markdown", command.is_markdown, "As a Markdown table");
+
   try {
     app.parse(argc, argv);
     if (inspect.parsed()) {
       command.kind = Command::Kind::kInspect;
+    } else if (rules.parsed()) {
+      command.kind = Command::Kind::kRules;
     } else if (command.output.empty()) {
       throw CLI::RequiredError(command.input.empty() ? "IN" : "OUT");
     }

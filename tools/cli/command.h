@@ -14,7 +14,7 @@ enum ExitStatus : uint8_t {
 };
 
 struct Command {
-  enum class Kind : uint8_t { kOptimize, kInspect };
+  enum class Kind : uint8_t { kOptimize, kInspect, kRules };
 
   Kind kind = Kind::kOptimize;
   std::filesystem::path input;
@@ -22,6 +22,7 @@ struct Command {
   std::filesystem::path json;
   Options options;
   bool is_quiet = false;
+  bool is_markdown = false;
 };
 
 // A status if there is nothing left to do, as after --help or a usage error.

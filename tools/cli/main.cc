@@ -9,6 +9,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/json.h"
 #include "tools/cli/text.h"
+#include "tools/runtime/evaluator.h"
 
 namespace onnxfold::cli {
 namespace {
@@ -53,9 +54,10 @@ class JsonFile {
 
 ExitStatus RunOptimize(const Command& command) {
   JsonFile json(command);
+  Options options = command.options;
+  options.evaluator = OnnxRuntimeEvaluator();
   const auto start = std::chrono::steady_clock::now();
-  const absl::StatusOr<Report> report =
-      OptimizeFile(command.input, command.output, command.options);
+  const absl::StatusOr<Report> report = OptimizeFile(command.input, command.output, options);
   if (!report.ok()) return Complain(report.status());
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   json.Write(*report);
@@ -74,11 +76,17 @@ ExitStatus RunInspect(const Command& command) {
   return kDone;
 }
 
+ExitStatus RunRules(const Command& command) {
+  std::cout << (command.is_markdown ? ToMarkdown(ListRules()) : ToText(ListRules()));
+  return kDone;
+}
+
 ExitStatus Main(int argc, char** argv) {
   try {
     const std::variant<Command, ExitStatus> parsed = ParseCommandLine(argc, argv);
     const auto* command = std::get_if<Command>(&parsed);
     if (command == nullptr) return std::get<ExitStatus>(parsed);
+    if (command->kind == Command::Kind::kRules) return RunRules(*command);
     return command->kind == Command::Kind::kInspect ? RunInspect(*command) : RunOptimize(*command);
   } catch (const std::exception& error) {
     return Complain(absl::InvalidArgumentError(error.what()));

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 
 namespace onnxfold::cli {
 namespace {
@@ -201,6 +202,21 @@ std::string ToText(const Analysis& analysis) {
                       Tally("Operators", analysis.ops), Table("Inputs", "llll", inputs),
                       Table("Outputs", "llll", outputs), Table("Unknown dims", "lrl", dims),
                       Table("Valid rows", "lrl", counts));
+}
+
+std::string ToText(const std::vector<RuleInfo>& rules) {
+  std::vector<Row> rows;
+  for (const RuleInfo& rule : rules) rows.push_back({rule.name, rule.summary});
+  return Table("", "ll", rows);
+}
+
+std::string ToMarkdown(const std::vector<RuleInfo>& rules) {
+  std::string text = "| Rule | What it does |\n|---|---|\n";
+  for (const RuleInfo& rule : rules) {
+    const std::string summary = absl::StrReplaceAll(rule.summary, {{"|", "\\|"}, {"*", "\\*"}});
+    absl::StrAppend(&text, "| `", rule.name, "` | ", summary, " |\n");
+  }
+  return text;
 }
 
 }  // namespace onnxfold::cli

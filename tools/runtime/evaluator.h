@@ -1,0 +1,10 @@
+#pragma once
+
+#include "onnxfold/options.h"
+
+namespace onnxfold {
+
+// Opens ONNX Runtime when it is first called, since that takes longer than optimizing most models.
+Evaluator OnnxRuntimeEvaluator();
+
+}  // namespace onnxfold
