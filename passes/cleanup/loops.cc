@@ -160,7 +160,7 @@ Outcome StackInLoop(const Node& concat, Patch& patch) {
   }
   return patch.Amend([&concat, &sequence, append, row, axis](Model& model) {
     const Node& loop = *sequence.producer;
-    model.AddOutput(loop.Body("body"), {row->name}, row);
+    model.AddOutput(loop.Body("body"), {append->output()->name}, row);
     const Value* stacked = model.AddOutput(loop);
     std::vector<int> permutation(row->rank() + 1);
     std::iota(permutation.begin(), permutation.end(), 0);

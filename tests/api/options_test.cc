@@ -21,7 +21,7 @@ struct Result {
 Result Optimized(std::string_view text, const std::function<void(Options&)>& choose) {
   Options options;
   choose(options);
-  Result result{Serialized(text), {}};
+  Result result{Serialized(text), Report{}};
   result.report = OptimizeSerialized(result.bytes, options);
   return result;
 }

@@ -173,7 +173,7 @@ TEST(Descriptions, LinksOnlyWhatPaddingLeavesAlone) {
       {kIn, R"(y = Conv<strides=[2], auto_pad="SAME_UPPER">(x, w))", "PC-"},
       {kIn, "y = AveragePool<kernel_shape=[3], pads=[1,1]>(x)", "PP-"},
       {kIn, "y = AveragePool<kernel_shape=[3], pads=[1,1], count_include_pad=1>(x)", "PPW"},
-      {kIn, "y, i = MaxPool<kernel_shape=[3]>(x)", "---"},
+      {kIn, "v, y = MaxPool<kernel_shape=[3]>(x)", "---"},
       {kIn, "y = GlobalMaxPool(x)", "PPC"},
       {kIn, "y = GlobalAveragePool(x)", "PP-"},
       {kIn, "y, m, v = BatchNormalization<training_mode=1>(x, p, p, p, p)", "-P-"},
