@@ -2,9 +2,9 @@
 
 #include <numeric>
 
-#include "ops/op_info.h"
 #include "passes/layout/pieces.h"
 #include "passes/shapes/targets.h"
+#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {
@@ -140,6 +140,14 @@ const Node& CloneOnSourceAxes(Builder& builder, const Node& node, Values inputs,
 }
 
 }  // namespace
+
+bool IsFusedIntoMatMul(const Permutation& permutation, const Value* result) {
+  const Node* user = OnlyUser(result);
+  if (user == nullptr || user->op != Op::kMatMul || permutation.size() < 2) return false;
+  Permutation undone = permutation;
+  std::swap(undone.end()[-1], undone.end()[-2]);
+  return IsIdentity(undone);
+}
 
 bool SharesLayout(const Node& node, int input) {
   return input == 0 || node.op == Op::kConcat || IsElementwise(node);

@@ -8,6 +8,10 @@
 
 namespace onnxfold {
 
+// Whether a Transpose that gave `result` would cost nothing, because it exchanges the last two axes
+// for a MatMul, which runtimes fuse it with.
+bool IsFusedIntoMatMul(const Permutation& permutation, const Value* result);
+
 // Whether the input has the axes of the node's data, as opposed to being an operand such as
 // indices.
 bool SharesLayout(const Node& node, int input);

@@ -32,6 +32,8 @@ Rule SplitBeforeReshape();
 
 Rule ApplyAfterConcat();
 Rule ApplyBeforeSplit();
+Rule ReshapeBeforeSplit();
+Rule TransposeBeforeSplit();
 Rule MergeLanes();
 Rule RearrangeOnce();
 

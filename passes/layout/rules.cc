@@ -47,9 +47,9 @@ void AddLayoutRules(RuleSet& rules) {
         SinkTranspose}) {
     rules.simplifying.push_back(OnlyOnData(make()));
   }
-  for (const auto make :
-       {GatherToDynamicSlice, TransposeToReshape, ApplyAfterConcat, ApplyBeforeSplit, RearrangeOnce,
-        ConcatBeforeUnsqueeze, SiblingsToSplit, SplitBeforeReshape}) {
+  for (const auto make : {GatherToDynamicSlice, TransposeToReshape, ApplyAfterConcat,
+                          ApplyBeforeSplit, RearrangeOnce, ConcatBeforeUnsqueeze, SiblingsToSplit,
+                          SplitBeforeReshape, ReshapeBeforeSplit, TransposeBeforeSplit}) {
     rules.finishing.push_back(OnlyOnData(make()));
   }
 }

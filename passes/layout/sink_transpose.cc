@@ -40,14 +40,8 @@ double EstimatedSize(const Value* value) {
   return size;
 }
 
-// Runtimes fuse an exchange of the last two axes into a MatMul.
 double CopiedBy(const Permutation& permutation, const Value* result) {
-  const Node* user = OnlyUser(result);
-  const int rank = static_cast<int>(permutation.size());
-  const bool is_fused = user != nullptr && user->op == Op::kMatMul && rank >= 2 &&
-                        permutation[rank - 2] == rank - 1 && permutation[rank - 1] == rank - 2 &&
-                        std::ranges::is_sorted(std::span(permutation).first(rank - 2));
-  return is_fused ? 0 : EstimatedSize(result);
+  return IsFusedIntoMatMul(permutation, result) ? 0 : EstimatedSize(result);
 }
 
 // Whether an operand broadcasts to the untransposed data as it is.
@@ -161,7 +155,8 @@ class Region {
     // A Transpose on the way out is replaced, so the region must not go on to read it.
     Values reads = node.inputs;
     for (const Value* input : node.inputs) {
-      if (input == nullptr || input == root_.output() || !IsTransposeHere(input->producer)) continue;
+      if (input == nullptr || input == root_.output() || !IsTransposeHere(input->producer))
+        continue;
       if (permutations_.contains(input->producer->input(0))) return false;
       reads.push_back(input->producer->input(0));
     }

@@ -62,6 +62,13 @@ Outcome SplitInto(const Value* source, const std::vector<Part>& parts, Patch& pa
   return Outcome::kProposed;
 }
 
+// A Split copies the gaps too.
+bool CoverHalf(const std::vector<Part>& parts, const Value& source) {
+  int64_t used = 0;
+  for (const Part& part : parts) used += part.length;
+  return used >= source.dim(parts[0].axis).constant() - used;
+}
+
 bool TakesPiece(const Use& use, const Graph* graph) {
   return use.index == 0 && use.node->graph == graph &&
          (use.node->op == Op::kSlice || use.node->op == Op::kGather);
@@ -102,11 +109,7 @@ Outcome JoinSiblings(const Node& node, Patch& patch) {
   Outcome outcome = NoMatch();
   for (const std::vector<Part>& siblings : DisjointParts(std::move(parts), source->rank())) {
     if (siblings.size() < 2) continue;
-    int64_t used = 0;
-    for (const Part& part : siblings) used += part.length;
-    if (used >= source->dim(siblings[0].axis).constant() - used) {
-      return SplitInto(source, siblings, patch);
-    }
+    if (CoverHalf(siblings, *source)) return SplitInto(source, siblings, patch);
     outcome = patch.Refuse("a Split would copy more than twice as much");
   }
   return outcome;
@@ -129,6 +132,23 @@ std::vector<Part> FinerParts(const Part& outer, DimPool& dims) {
   return parts;
 }
 
+// The pieces of a Split of a Slice may be runs of the Slice's source, too.
+Outcome AbsorbSlice(const Node& split, Patch& patch) {
+  const Value* sliced = split.input(0);
+  const bool is_private = sliced->ProducedBy(Op::kSlice) != nullptr && sliced->has_one_use();
+  const std::optional<Piece> slice = is_private ? PieceOf(sliced, patch.dims()) : std::nullopt;
+  if (!slice || slice->axis != AxisOf(split) || !slice->extent().is_constant()) return NoMatch();
+  std::vector<Part> parts;
+  for (const Value* output : split.outputs) {
+    std::optional<Part> part = PartOf(output, patch.dims());
+    if (!part || (slice->range.step != 1 && part->length != 1)) return NoMatch();
+    part->start = Compose(slice->range, {part->start, 1, part->length}).start.constant();
+    parts.push_back(*part);
+  }
+  std::ranges::sort(parts, {}, &Part::start);
+  return CoverHalf(parts, *slice->source) ? SplitInto(slice->source, parts, patch) : NoMatch();
+}
+
 Outcome Refine(const Node& split, Patch& patch) {
   std::vector<Part> parts;
   bool is_finer = false;
@@ -140,7 +160,7 @@ Outcome Refine(const Node& split, Patch& patch) {
     parts.insert(parts.end(), finer.begin(), finer.end());
     is_finer |= !finer.empty();
   }
-  return is_finer ? SplitInto(split.input(0), parts, patch) : NoMatch();
+  return is_finer ? SplitInto(split.input(0), parts, patch) : AbsorbSlice(split, patch);
 }
 
 // The axis of `source` that holds the same runs of elements as `axis` of its reshaping does.
@@ -199,7 +219,7 @@ Rule SiblingsToSplit() {
 
 Rule MergeIntoSplit() {
   return {"merge-into-split",
-          "A Slice or Split of a piece of a Split becomes part of that Split",
+          "A Slice or Split on either side of a Split, along the same axis, becomes part of it",
           {Op::kSplit},
           Refine};
 }

@@ -82,6 +82,18 @@ TEST(MergeIntoSplit, SliceAndSplit) {
     })"_onnx);
 }
 
+TEST(MergeIntoSplit, SliceInFront) {
+  ExpectRewrite("merge-into-split", R"(
+    g (float[N,2] x) => (float[N,1] y, float[N,1] z) {
+      a = Slice(x, #[-1], #[front], #[1], #[-1])
+      y, z = Split<axis = 1, num_outputs = 2>(a)
+    })"_onnx,
+                R"(
+    g (float[N,2] x) => (float[N,1] y, float[N,1] z) {
+      z, y = Split<axis = 1>(x, #[1, 1])
+    })"_onnx);
+}
+
 TEST(MergeIntoSplit, KeepsOtherAxis) {
   ExpectUnchanged("merge-into-split", R"(
     g (float[4,2] x) => (float[2,1] y, float[2,2] b) {
