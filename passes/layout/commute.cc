@@ -122,7 +122,8 @@ const Node& CloneOnSourceAxes(Builder& builder, const Node& node, Values inputs,
                               const Permutation& before) {
   Attributes attributes = node.attributes;
   if (node.op == Op::kConcat || node.op == Op::kSplit || node.op == Op::kGather ||
-      node.op == Op::kArgMax || node.op == Op::kArgMin || (IsSoftmax(node) && node.opset >= 13)) {
+      node.op == Op::kCompress || node.op == Op::kArgMax || node.op == Op::kArgMin ||
+      (IsSoftmax(node) && node.opset >= 13)) {
     const int64_t axis = node.Int("axis", IsSoftmax(node) ? -1 : 0);
     attributes = With(attributes, {"axis", SourceAxis(axis, before)});
   } else if (IsReduction(node) && node.input(1) != nullptr) {
@@ -170,6 +171,8 @@ std::optional<Permutation> PermutationAfter(const Node& node, const Permutation&
     case Op::kConcat:
     case Op::kSplit:
       return before;
+    case Op::kCompress:  // Without an axis it flattens.
+      return unchanged_if(node.Find<int64_t>("axis") != nullptr);
     case Op::kSlice:
       return unchanged_if(HasConstant(node, 3));
     case Op::kPad:

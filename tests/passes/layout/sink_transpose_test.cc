@@ -70,6 +70,19 @@ TEST(SinkTranspose, VanishesWithAnAxis) {
     })"_onnx);
 }
 
+TEST(SinkTranspose, SelectionAlongAnAxis) {
+  ExpectRewrite("sink-transpose", R"(
+    g (float[2,N] x, bool[N] mask) => (float[2,?] y) {
+      a = Transpose(x)
+      b = Compress<axis = 0>(a, mask)
+      y = Transpose(b)
+    })",
+                R"(
+    g (float[2,N] x, bool[N] mask) => (float[2,?] y) {
+      y = Compress<axis = 1>(x, mask)
+    })");
+}
+
 TEST(SinkTranspose, BatchAxesOfMatMul) {
   ExpectRewrite("sink-transpose", R"(
     g (float[B,S,4] x, float[4,3] w) => (float[B,S,3] y) {
