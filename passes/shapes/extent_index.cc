@@ -11,6 +11,14 @@ constexpr size_t kMostShapesPerExtent = 32;
 
 constexpr int kOpsetOfShapeBounds = 15;
 
+std::optional<Dim> SizeOf(const Value& tensor) {
+  try {
+    return tensor.size();
+  } catch (const Undecidable&) {  // The product is too long an expression.
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 std::optional<Ints> PositionsIn(std::span<const Dim> all, std::span<const Dim> wanted) {
@@ -28,6 +36,9 @@ std::optional<Ints> PositionsIn(std::span<const Dim> all, std::span<const Dim> w
 
 void ExtentIndex::Add(const Value* tensor, Standing standing) {
   if (!tensor->has_rank() || std::ranges::all_of(tensor->shape(), &Dim::is_constant)) return;
+  if (standing == Standing::kMeasured) {
+    if (const std::optional<Dim> size = SizeOf(*tensor)) by_size_.try_emplace(*size, tensor);
+  }
   const auto [found, is_new] = by_shape_.try_emplace(tensor->shape(), entries_.size());
   if (!is_new) {
     if (standing < entries_[found->second].standing) entries_[found->second] = {tensor, standing};
@@ -67,6 +78,11 @@ std::optional<ExtentIndex::Source> ExtentIndex::Find(std::span<const Dim> extent
   const auto whole = by_shape_.find(Shape(extents.begin(), extents.end()));
   if (whole != by_shape_.end()) consider(whole->second);
   return best;
+}
+
+const Value* ExtentIndex::FindSize(Dim size) const {
+  const auto found = by_size_.find(size);
+  return found != by_size_.end() ? found->second : nullptr;
 }
 
 }  // namespace onnxfold

@@ -35,6 +35,8 @@ class ExtentIndex {
   void Add(const Value* tensor, Standing standing);
   // The best tensor that has all of these extents, and among equals the first that was added.
   std::optional<Source> Find(std::span<const Dim> extents) const;
+  // A graph input, or a tensor that is measured already, with this many elements. Null if none.
+  const Value* FindSize(Dim size) const;
 
  private:
   struct Entry {
@@ -48,6 +50,7 @@ class ExtentIndex {
   std::vector<Entry> entries_;  // One for each distinct shape.
   absl::flat_hash_map<Shape, size_t> by_shape_;
   absl::flat_hash_map<Dim, std::vector<size_t>> by_extent_;
+  absl::flat_hash_map<Dim, const Value*> by_size_;
 };
 
 }  // namespace onnxfold

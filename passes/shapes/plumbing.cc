@@ -63,7 +63,9 @@ NodeSet Reach(const Graph& graph, absl::FunctionRef<const Node*(Use)> source) {
 const Node* ProducerAt(Use use) { return use.node->input(use.index)->producer; }
 
 Standing StandingOf(const Value& tensor) {
-  const auto measures = [](const Use& use) { return use.node->op == Op::kShape; };
+  const auto measures = [](const Use& use) {
+    return use.node->op == Op::kShape || use.node->op == Op::kSize;
+  };
   if (tensor.producer == nullptr || std::ranges::any_of(tensor.uses, measures)) {
     return Standing::kMeasured;
   }

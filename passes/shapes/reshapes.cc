@@ -77,8 +77,7 @@ Rule RemoveNoopReshape() {
 Rule MergeReshapes() {
   return {"merge-reshapes",
           "A chain of Reshape, Flatten, Squeeze and Unsqueeze becomes one node, or none",
-          {Op::kReshape, Op::kFlatten, Op::kSqueeze, Op::kUnsqueeze},
-          Merge};
+          ReshapingOps(), Merge};
 }
 
 }  // namespace onnxfold

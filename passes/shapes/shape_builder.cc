@@ -46,6 +46,16 @@ const Value* ShapeBuilder::Offer(const DimList& list, const Value* value) {
   return value;
 }
 
+void ShapeBuilder::OfferOperand(const Value* operand) {
+  Values values = {operand};
+  if (const Node* concat = operand->ProducedBy(Op::kConcat)) {
+    values.insert(values.end(), concat->inputs.begin(), concat->inputs.end());
+  }
+  for (const Value* value : values) {
+    if (const auto list = DimList::Of(*value, builder_->dims())) Offer(*list, value);
+  }
+}
+
 const Value* ShapeBuilder::Find(const DimList& list) const {
   if (const std::optional<Ints> constants = ConstantDims(list.elements)) {
     const Ints dims = list.is_scalar ? Ints{} : Ints{std::ssize(*constants)};
@@ -83,6 +93,11 @@ std::optional<int> ShapeBuilder::CostOf(const DimList& list) {
   return Rehearse([&] { Build(list); });
 }
 
+const Value* ShapeBuilder::BuildWithin(const DimList& list, int budget) {
+  const std::optional<int> cost = CostOf(list);
+  return cost && *cost <= budget ? Build(list) : nullptr;
+}
+
 std::optional<ShapeBuilder::Selection> ShapeBuilder::FindSelection(const DimList& list) const {
   const auto holders =
       vectors_with_.find(*std::ranges::find_if_not(list.elements, &Dim::is_constant));
@@ -108,6 +123,7 @@ const Value* ShapeBuilder::Select(const Selection& selection, bool is_scalar) {
 std::optional<int> ShapeBuilder::CostOfReading(const DimList& list) const {
   if (std::ranges::all_of(list.elements, &Dim::is_constant) || by_list_.contains(list)) return 0;
   if (FindSelection(list) || by_list_.contains(Reformed(list))) return 1;
+  if (list.is_scalar && extents_.FindSize(list.elements[0]) != nullptr) return 1;
   const std::optional<ExtentIndex::Source> source = extents_.Find(list.elements);
   if (!source) return std::nullopt;
   return source->is_one_shape_node && !list.is_scalar ? 1 : 2;
@@ -121,6 +137,9 @@ const Value* ShapeBuilder::Read(const DimList& list) {
   if (const Value* twin = Find(Reformed(list))) {
     return Offer(list,
                  list.is_scalar ? builder_->Squeeze(twin, {0}) : builder_->Unsqueeze(twin, {0}));
+  }
+  if (const Value* tensor = list.is_scalar ? extents_.FindSize(list.elements[0]) : nullptr) {
+    return Offer(list, builder_->Add(Op::kSize, {tensor}));
   }
   const std::optional<ExtentIndex::Source> source = extents_.Find(list.elements);
   if (!source) return nullptr;

@@ -39,12 +39,17 @@ class ShapeBuilder {
   // Returns `value`.
   const Value* Offer(const DimList& list, const Value* value);
 
+  // An operand of some node, and the pieces that it was made from.
+  void OfferOperand(const Value* operand);
+
   // Null unless the list takes no new node.
   const Value* Find(const DimList& list) const;
   // How many nodes Build would add. Nothing if the offers do not suffice.
   std::optional<int> CostOf(const DimList& list);
   // Throws Undecidable if they do not.
   const Value* Build(const DimList& list);
+  // Null if that takes more than so many nodes.
+  const Value* BuildWithin(const DimList& list, int budget);
 
  private:
   struct Held {

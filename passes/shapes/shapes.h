@@ -9,4 +9,18 @@ Rule MergeReshapes();
 Rule MakeShapeOperandsConstant();
 Rule ShareShapeArithmetic();
 
+Rule SimplifyExpand();
+Rule RefillSplat();
+Rule DropBroadcast();
+Rule SinkBroadcast();
+
+Rule GatherByRange();
+Rule IndexIntoRange();
+
+Rule AbsorbReshapeInReduce();
+Rule CancelReshapesAroundMatMul();
+Rule HoistReshapeOverGather();
+Rule CancelReshapesAroundElementwise();
+Rule ConcatBeforeReshaping();
+
 }  // namespace onnxfold

@@ -3,25 +3,10 @@
 #include <algorithm>
 
 #include "ops/contents.h"
+#include "ops/op_info.h"
 
 namespace onnxfold {
 namespace {
-
-// The axes of `longer` whose removal leaves `shorter`, if they all have extent 1.
-std::optional<std::vector<int>> ExtraUnitAxes(const Shape& longer, const Shape& shorter) {
-  std::vector<int> axes;
-  size_t next = 0;
-  for (int axis = 0; axis < std::ssize(longer); ++axis) {
-    if (next < shorter.size() && longer[axis] == shorter[next]) {
-      ++next;
-    } else if (longer[axis] == 1) {
-      axes.push_back(axis);
-    } else {
-      return std::nullopt;
-    }
-  }
-  return next == shorter.size() ? std::optional(axes) : std::nullopt;
-}
 
 std::optional<int> FlattenAxis(std::span<const Dim> from, const Shape& to) {
   for (int axis = 0; to.size() == 2 && axis <= std::ssize(from); ++axis) {
@@ -105,14 +90,24 @@ std::optional<std::vector<Dim>> SparestSliceBounds(const Node& slice, std::vecto
 
 }  // namespace
 
-Dim NonzeroProductOf(const Node& node) {
-  if (node.op != Op::kReshape || !node.output()->has_rank()) return 1;
-  const std::optional<std::vector<Dim>> target = KnownContents(*node.input(1));
-  if (!target || std::ranges::count(*target, -1) != 1) return 1;
-  Shape others = node.output()->shape();
-  Require(others.size() == target->size());
-  others.erase(others.begin() + (std::ranges::find(*target, -1) - target->begin()));
-  return Product(others);
+const Node* ReshapingOf(const Value* value) {
+  const Node* node = value->producer;
+  return node != nullptr && IsReshaping(node->op) && node->input(0)->has_rank() ? node : nullptr;
+}
+
+std::optional<std::vector<int>> ExtraUnitAxes(const Shape& longer, const Shape& shorter) {
+  std::vector<int> axes;
+  size_t next = 0;
+  for (int axis = 0; axis < std::ssize(longer); ++axis) {
+    if (next < shorter.size() && longer[axis] == shorter[next]) {
+      ++next;
+    } else if (longer[axis] == 1) {
+      axes.push_back(axis);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return next == shorter.size() ? std::optional(axes) : std::nullopt;
 }
 
 const Value* ReshapeByConstant(Builder& builder, const Value* x, const Shape& shape, Dim nonzero) {

@@ -5,12 +5,19 @@
 #include <vector>
 
 #include "rewrite/builder.h"
+#include "shape/nonzero_dims.h"
 
 namespace onnxfold {
 
-// A dim that is not zero wherever the node runs: the product of the extents beside a Reshape's -1,
-// and otherwise 1.
-Dim NonzeroProductOf(const Node& node);
+inline std::vector<Op> ReshapingOps() {
+  return {Op::kReshape, Op::kFlatten, Op::kSqueeze, Op::kUnsqueeze};
+}
+
+// The producer, if it changes only the dims and the rank of its input is known.
+const Node* ReshapingOf(const Value* value);
+
+// The axes of `longer` whose removal leaves `shorter`, if they all have extent 1.
+std::optional<std::vector<int>> ExtraUnitAxes(const Shape& longer, const Shape& shorter);
 
 // Each of these gives `x` the shape with no computed operand and at most one node, or is null. The
 // shape must have as many elements as `x`. `nonzero` is a dim that is known not to be zero.

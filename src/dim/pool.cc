@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
+#include "dim/assume.h"
 
 namespace onnxfold {
 
@@ -27,6 +28,16 @@ int SizeOf(Dim dim) { return dim.is_constant() ? 1 : dim.expr()->size; }
 
 using Origin = std::tuple<Symbol::Kind, int, int>;
 Origin OriginOf(const Symbol& symbol) { return {symbol.kind, symbol.value, symbol.index}; }
+
+Interval RangeOf(const std::vector<Term>& terms) {
+  Interval sum = Interval::Exactly(0);
+  for (const Term& term : terms) {
+    Interval product = Interval::Exactly(term.coefficient);
+    for (const Atom* atom : term.factors) product = product * atom->range;
+    sum = sum + product;
+  }
+  return sum;
+}
 
 }  // namespace
 
@@ -68,6 +79,7 @@ Dim DimPool::Intern(Atom::Kind kind, Dim lhs, Dim rhs, Interval range) {
   if (range.lo == range.hi) return range.lo;
   const std::tuple key(kind, lhs, rhs);
   if (const auto found = tables_->operations.find(key); found != tables_->operations.end()) {
+    AssumeAtLeast(found->second, range.lo);  // More may be known of its operands by now.
     return found->second;
   }
   const Dim dim = Add({.kind = kind, .lhs = lhs, .rhs = rhs, .range = range});
@@ -85,21 +97,19 @@ Dim DimPool::Add(Atom atom) {
 Dim DimPool::Intern(std::vector<Term> canonical_terms) {
   if (const auto found = tables_->polynomials.find(canonical_terms);
       found != tables_->polynomials.end()) {
+    AssumeAtLeast(found->second, RangeOf(canonical_terms).lo);
     return found->second;
   }
   Expr expr{.pool = this,
             .terms = canonical_terms,
-            .range = Interval::Exactly(0),
+            .range = RangeOf(canonical_terms),
             .id = static_cast<int>(tables_->exprs.size())};
   for (const Term& term : expr.terms) {
-    Interval range = Interval::Exactly(term.coefficient);
     for (const Atom* atom : term.factors) {
-      range = range * atom->range;
       expr.size += atom->kind == Atom::Kind::kSymbol ? 1 : SizeOf(atom->lhs) + SizeOf(atom->rhs);
       expr.is_data_dependent |= atom->symbol.is_data_dependent || atom->lhs.is_data_dependent() ||
                                 atom->rhs.is_data_dependent();
     }
-    expr.range = expr.range + range;
   }
   Require(expr.size <= kMaxExprSize);
   return tables_->polynomials[std::move(canonical_terms)] =

@@ -9,6 +9,7 @@
 #include "ir/error.h"
 #include "ir/walk.h"
 #include "shape/infer.h"
+#include "shape/nonzero_dims.h"
 
 namespace onnxfold {
 namespace {
@@ -171,6 +172,7 @@ PassManager::PassManager(Model& model, std::vector<Observer*> observers)
       observers_(std::move(observers)),
       most_constant_bytes_(model.constant_bytes() + model.constant_bytes() / 8 + kGrowthAllowance) {
   InferModel(model);
+  LearnNonzeroDims(model);
 }
 
 bool PassManager::Run(std::string_view name, const Rules& rules) {

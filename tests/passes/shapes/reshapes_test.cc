@@ -77,6 +77,35 @@ TEST(MergeReshapes, KeepsAComputedTargetThatMeansTheSame) {
     })");
 }
 
+TEST(MergeReshapes, LearnsFromAnotherReshapeThatADimIsNotZero) {
+  ExpectRewrite("merge-reshapes", R"(
+    g (float[B,S,1] x) => (float[B,1,S] y, float[?,?] z)
+      <int64[1] one = {1}, int64[1] two = {2}, int64[2] rows = {0, -1}> {
+      z = Reshape(x, rows)
+      a = Squeeze(x, two)
+      y = Unsqueeze(a, one)
+    })",
+                R"(
+    g (float[B,S,1] x) => (float[B,1,S] y, float[?,?] z) <int64[2] rows = {0, -1}, int64[3] t = {0, 1, -1}> {
+      z = Reshape(x, rows)
+      y = Reshape(x, t)
+    })");
+}
+
+TEST(MergeReshapes, LearnsNothingFromAReshapeThatNoOutputNeeds) {
+  ExpectRewrite("merge-reshapes", R"(
+    g (float[B,S,1] x) => (float[B,1,S] y) <int64[1] one = {1}, int64[1] two = {2}, int64[2] rows = {0, -1}> {
+      z = Reshape(x, rows)
+      a = Squeeze(x, two)
+      y = Unsqueeze(a, one)
+    })",
+                R"(
+    g (float[B,S,1] x) => (float[B,1,S] y) <int64[1] one = {1}, int64[1] two = {2}> {
+      a = Squeeze(x, two)
+      y = Unsqueeze(a, one)
+    })");
+}
+
 TEST(MergeReshapes, RefusesAMinusOneBesideWhatMayBeZero) {
   ExpectRefusal("merge-reshapes", "zero included", R"(
     g (float[B,S,1] x) => (float[B,1,S] y) <int64[1] one = {1}, int64[1] two = {2}> {
