@@ -9,6 +9,7 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 import command
+import oracle
 
 WEIGHT = np.arange(3000, dtype=np.float32)
 RETINANET = command.REPOSITORY / "models/retinanet/model.onnx"
@@ -101,7 +102,7 @@ def test_every_opset_loads_and_stays(opset):
     )
     result = command.optimize(model)
     assert (result.ir_version, result.opset_import) == (model.ir_version, model.opset_import)
-    assert result.graph.node == model.graph.node
+    assert oracle.node_list(result) == oracle.node_list(model)
 
 
 def test_external_data_is_rewritten_in_place(tmp_path):
