@@ -31,6 +31,8 @@ struct Options {
   // Bounds the data-dependent extents of the values whose names match a glob. With this the result
   // has the output "onnxfold_overflow".
   std::map<std::string, int64_t> max_rows;
+  // With make_static, what each random operator draws becomes an input, after the original ones.
+  bool random_inputs = false;
 
   // Raises the opset to at least this before anything else. Otherwise it never changes.
   int opset = 0;

@@ -10,6 +10,9 @@ namespace onnxfold {
 // Fails with kFailedPrecondition and a list of every obstacle. Leaves dead nodes for the next pass.
 void MakeStatic(Model& model, RowLimits& limits, Report& report);
 
+// For runtimes without random operators: each draw of a static model becomes an input.
+void MakeRandomValuesInputs(Model& model, Report& report);
+
 // Fails unless the finished model keeps the promise.
 void CheckStatic(const Model& model);
 

@@ -36,8 +36,7 @@ Scope::Scope(Lowering& lowering, const Graph& target, Scope* outer)
       counts_(builder_, [this](Dim dim) { return SourceOf(dim); }) {}
 
 template <typename Map>
-const typename Map::mapped_type* Scope::Find(Map Scope::* map,
-                                             const typename Map::key_type& key) const {
+const Map::mapped_type* Scope::Find(Map Scope::* map, const Map::key_type& key) const {
   for (const Scope* scope = this; scope != nullptr; scope = scope->outer_) {
     const auto found = (scope->*map).find(key);
     if (found != (scope->*map).end()) return &found->second;
@@ -47,6 +46,8 @@ const typename Map::mapped_type* Scope::Find(Map Scope::* map,
 
 void Scope::Bind(const Value* original, Padded padded) {
   if (original == nullptr) return;
+  Require(!original->has_rank() ||
+          (padded.rank() == original->rank() && padded.value->rank() == original->rank()));
   for (int axis = 0; original->has_rank() && axis < original->rank(); ++axis) {
     // Inference may know more than the operator's rule, such as that n has to be 4.
     const Dim extent = original->dim(axis);

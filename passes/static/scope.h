@@ -86,7 +86,7 @@ class Scope {
   Padded WithLimitedElements(const Value& original, Padded padded);
 
   template <typename Map>
-  const typename Map::mapped_type* Find(Map Scope::* map, const typename Map::key_type& key) const;
+  const Map::mapped_type* Find(Map Scope::* map, const Map::key_type& key) const;
 
   Lowering& lowering_;
   Scope* outer_;

@@ -6,6 +6,23 @@
 
 namespace onnxfold {
 
+namespace {
+
+bool IsScalar(const Value* x, double number) {
+  return x->tensor() != nullptr && x->rank() == 0 && x->tensor()->Splat() == number;
+}
+
+}  // namespace
+
+const Value* Plus(Builder& b, const Value* x, const Value* y) {
+  if (x == nullptr || IsScalar(x, 0)) return y;
+  return IsScalar(y, 0) ? x : b.Add(Op::kAdd, {x, y});
+}
+
+const Value* Times(Builder& b, const Value* x, const Value* y) {
+  return IsScalar(y, 1) ? x : b.Add(Op::kMul, {x, y});
+}
+
 std::vector<int> AxesUpTo(int rank) {
   std::vector<int> axes(rank);
   std::iota(axes.begin(), axes.end(), 0);

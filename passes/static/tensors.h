@@ -28,12 +28,8 @@ const Value* Clamped(Builder& b, const Value* x, int64_t lo, int64_t hi);
 // An int64 index that counts from the front, given the extent from whose end it may count.
 const Value* FromFront(Builder& b, const Value* index, const Value* extent);
 
-inline const Value* Plus(Builder& b, const Value* x, const Value* y) {
-  if (x == nullptr || x->ints() == Ints{0}) return y;
-  return y->ints() == Ints{0} ? x : b.Add(Op::kAdd, {x, y});
-}
-inline const Value* Times(Builder& b, const Value* x, const Value* y) {
-  return y->ints() == Ints{1} ? x : b.Add(Op::kMul, {x, y});
-}
+// These add no node for a scalar 0 or 1. `x` may be null in Plus, to start a sum.
+const Value* Plus(Builder& b, const Value* x, const Value* y);
+const Value* Times(Builder& b, const Value* x, const Value* y);
 
 }  // namespace onnxfold

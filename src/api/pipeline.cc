@@ -85,6 +85,7 @@ void Rewrite(Model& model, const Options& options, Report& report) {
   if (options.make_static) {
     MakeStatic(model, limits, report);
     passes.Run("simplify", rules.simplifying);
+    if (options.random_inputs) MakeRandomValuesInputs(model, report);
   }
   passes.Run("finish", rules.finishing);
   if (options.make_static) {
@@ -97,8 +98,8 @@ void Rewrite(Model& model, const Options& options, Report& report) {
 }  // namespace
 
 Report RunPipeline(Model& model, const Options& options) {
-  if (!options.max_rows.empty() && !options.make_static) {
-    Fail("a bound on rows has a meaning only for a static result (--static)");
+  if ((!options.max_rows.empty() || options.random_inputs) && !options.make_static) {
+    Fail("%s needs --static", options.random_inputs ? "--random-inputs" : "--max-rows");
   }
   Report report;
   report.before.ops = CountOps(model);

@@ -79,6 +79,8 @@ void AddOptimizeOptions(CLI::App& app, Command& command) {
                "Leave no data-dependent shape: pad, count and mask");
   AddNamed(app, "--max-rows", "VALUE=N", '=', command.options.max_rows, ParseSize,
            "With --static, bound the data-dependent extent of a value, or of a glob of values");
+  app.add_flag("--random-inputs", command.options.random_inputs,
+               "With --static, make what each random operator draws an input");
   app.add_option("--opset", command.options.opset, "Raise the opset to at least N first")
       ->type_name("N");
   AddList(app, "--keep", "VALUE,...", command.options.keep,

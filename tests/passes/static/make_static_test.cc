@@ -81,6 +81,23 @@ TEST(MakeStatic, BoundsAnExtentByTheRangeOfItsOperand) {
   EXPECT_THAT(Outputs(model, {{"x", Floats({}, {-7})}})["y_count"], ElementsAre(0));
 }
 
+TEST(RandomInputs, TakeThePlaceOfRandomOperators) {
+  std::string model = Serialized(R"(
+    g (float[3] x, bool[3] m) => (float[?] y) {
+      rows = Compress(x, m)
+      noise = RandomNormalLike<scale = 2.0>(rows)
+      y = Add(rows, noise)
+    })");
+  const absl::StatusOr<Report> report =
+      OptimizeSerialized(model, {.make_static = true, .random_inputs = true});
+  ASSERT_TRUE(report.ok()) << report.status();
+  EXPECT_THAT(report->notes, ElementsAre(AllOf(HasSubstr("\"noise\""), HasSubstr("deviation 2"))));
+  const NamedTensors inputs = {{"x", Floats({3}, {1, 2, 3})},
+                               {"m", Tensor::FromInts(DType::kBool, {3}, {{0, 1, 1}})},
+                               {"noise", Floats({3}, {10, 20, 30})}};
+  EXPECT_THAT(Outputs(model, inputs)["y"], ElementsAre(22, 33, 0));
+}
+
 TEST(MaxRows, KeepsTheFirstRowsAndSaysWhenThereWereMore) {
   const std::string model = MadeStatic(kSelection, {{"doub*", 2}});
   auto outputs = Outputs(model, {{"x", Floats({5}, {-1, 4, -3, 2, -5})}});
