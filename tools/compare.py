@@ -109,6 +109,14 @@ def count_nodes(path: Path) -> int:
     return count(model.graph)
 
 
+def read_feeds(case: Path) -> list[dict[str, Array]]:
+    feeds = []
+    for data_set in sorted(case.glob("test_data_set_*")):
+        tensors = [onnx.load_tensor(file) for file in data_set.glob("input_*.pb")]
+        feeds.append({tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors})
+    return feeds
+
+
 def run_data_sets(model: Path, case: Path, nudged: bool) -> Outputs:
     """If `nudged`, every float input other than zero moves by one unit in the last place."""
     options = onnxruntime.SessionOptions()
@@ -118,9 +126,7 @@ def run_data_sets(model: Path, case: Path, nudged: bool) -> Outputs:
     session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
     names = [output.name for output in session.get_outputs()]
     results = []
-    for data_set in sorted(case.glob("test_data_set_*")):
-        tensors = [onnx.load_tensor(file) for file in data_set.glob("input_*.pb")]
-        feed = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in tensors}
+    for feed in read_feeds(case):
         if nudged:
             feed |= {k: np.nextafter(v, 2 * v) for k, v in feed.items() if v.dtype.kind == "f"}
         results.append(dict(zip(names, session.run(None, feed), strict=True)))
