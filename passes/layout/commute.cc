@@ -1,6 +1,7 @@
 #include "passes/layout/commute.h"
 
 #include <numeric>
+#include <ranges>
 
 #include "passes/layout/pieces.h"
 #include "passes/shapes/targets.h"
@@ -25,8 +26,8 @@ Permutation Ranks(const std::vector<int>& keys) {
 }
 
 Permutation WithoutAxes(Permutation permutation, const std::vector<int>& ascending) {
-  for (auto axis = ascending.rbegin(); axis != ascending.rend(); ++axis) {
-    permutation.erase(permutation.begin() + *axis);
+  for (const int axis : std::views::reverse(ascending)) {
+    permutation.erase(permutation.begin() + axis);
   }
   return Ranks(permutation);
 }

@@ -1,6 +1,7 @@
 #include "passes/layout/index_grid.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "ops/op_info.h"
 #include "passes/layout/pieces.h"
@@ -103,10 +104,10 @@ std::optional<std::vector<SliceRange>> IndexGrid(const Value& indices, DimPool& 
   if (!AppendColumns(indices, dims, columns)) return std::nullopt;
   std::vector<SliceRange> grid;
   Dim points = 1;
-  for (auto column = columns.rbegin(); column != columns.rend(); ++column) {
-    if (column->range.length != 1 && column->hold != points) return std::nullopt;
-    points = points * column->range.length;
-    grid.insert(grid.begin(), column->range);
+  for (const Ramp& column : std::views::reverse(columns)) {
+    if (column.range.length != 1 && column.hold != points) return std::nullopt;
+    points = points * column.range.length;
+    grid.insert(grid.begin(), column.range);
   }
   if (points != Product(std::span(indices.shape()).first(indices.rank() - 1))) return std::nullopt;
   return grid;

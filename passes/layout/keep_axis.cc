@@ -22,7 +22,7 @@ class Region {
 
   // Whether the axis is dropped at every way in, and put back at every way out.
   bool IsClosed() {
-    for (size_t i = 0; i < values_.size(); ++i) {
+    for (size_t i = 0; i < values_.size(); ++i) {  // NOLINT(modernize-loop-convert): it grows.
       if (values_.size() > kMostValues || !AdmitProducer(values_[i]) || !AdmitUsers(values_[i])) {
         return false;
       }

@@ -4,6 +4,7 @@
 // a tensor that holds 0, 1, 2, ... there gives the Gather's indices.
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 
 #include "absl/container/flat_hash_map.h"
 #include "passes/layout/layout.h"
