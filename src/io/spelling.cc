@@ -87,6 +87,8 @@ std::optional<Spelling> Spell(const Node& node) {
   if (node.op == Op::kSTFT && node.Find<int64_t>("onesided") == nullptr) {
     spelling.attributes.push_back({"onesided", 1});
   }
+  // A Loop lists its trip count and its condition even if it omits them.
+  if (node.op == Op::kLoop && node.input_count() < 2) spelling.inputs.resize(2);
   const std::span<const MovedOperand> operands = MovedOperands(node.op, node.opset);
   if (operands.empty()) return spelling;
   spelling.inputs.resize(1);

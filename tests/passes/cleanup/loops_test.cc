@@ -62,6 +62,22 @@ TEST(TrimLoop, DropsOnlyWhatNothingReads) {
     })");
 }
 
+TEST(TrimLoop, MayLeaveNothingCarried) {
+  ExpectRewrite("trim-loop", R"(
+    g (float[2] x) => (float[5,2] rows) <int64 n = {5}> {
+      idle, rows = Loop(n, , x) <
+        body = b (int64 i, bool c, float[2] p) => (bool d, float[2] q, float[2] row) {
+          d = Identity(c)  q = Exp(x)  row = Abs(x)
+        }>
+    })",
+                R"(
+    g (float[2] x) => (float[5,2] rows) <int64 n = {5}> {
+      rows = Loop(n, "") <body = b (int64 i, bool c) => (bool d, float[2] row) {
+        d = Identity(c)  row = Abs(x)
+      }>
+    })");
+}
+
 std::string Collecting(int new_axis) {
   return absl::Substitute(R"(
     g (float[N,2] x) => (float[?,?$1] y) <int64 n = {3}, bool go = {1}> {
