@@ -5,6 +5,7 @@
 
 #include "absl/strings/strip.h"
 #include "io/schema.h"
+#include "rewrite/availability.h"
 
 namespace onnxfold {
 namespace {
@@ -137,6 +138,32 @@ Outcome ConvertSplit(const Node& node, Patch& patch) {
                  node.attributes);
 }
 
+// With count_include_pad, ONNX Runtime used to divide by the whole window. From opset 19 it leaves
+// out what ceil_mode adds, so that becomes padding, and miscounts some padding, so that becomes a
+// Pad.
+Outcome ConvertAveragePool(const Node& node, Patch& patch) {
+  if (!node.Flag("count_include_pad")) return NoMatch();
+  const Ints kernel = node.IntList("kernel_shape");
+  const size_t rank = kernel.size();
+  if (node.String("auto_pad", "").starts_with("SAME")) {
+    return rank == 1 ? NoMatch() : patch.Refuse("ONNX Runtime miscounts its padding from opset 19");
+  }
+  const Ints strides = node.IntList("strides", Ints(rank, 1));
+  Ints pads = node.IntList("pads", Ints(2 * rank, 0));
+  Require(strides.size() == rank && pads.size() == 2 * rank);
+  for (size_t i = 0; node.Flag("ceil_mode") && i < rank; ++i) {
+    pads[rank + i] = (Min(Dim(pads[rank + i]) + strides[i], kernel[i]) - 1).constant();
+  }
+  const Attributes attributes = Without(Without(node.attributes, "ceil_mode"), "auto_pad");
+  if (!MiscountsPadding(pads)) {
+    return Restate(node, patch, node.inputs, With(attributes, {"pads", pads}));
+  }
+  pads.insert(pads.begin() + rank, 2, 0);  // The batch and the channels.
+  pads.insert(pads.begin(), 2, 0);
+  return Restate(node, patch, {patch.Add(Op::kPad, {node.input(0), patch.IntList(pads)})},
+                 Without(attributes, "pads"));
+}
+
 Outcome ConvertRoiAlign(const Node& node, Patch& patch) {
   return Restate(node, patch, node.inputs,
                  With(node.attributes, {"coordinate_transformation_mode", "output_half_pixel"}));
@@ -185,6 +212,7 @@ struct Change {
 
 // An operator's first conversion that applies goes all the way to the new opset.
 constexpr auto kChanges = std::to_array<Change>({
+    {"AveragePool", 19, ConvertAveragePool},
     {"BatchNormalization", 9, ConvertBatchNormalization},
     {"BatchNormalization", 14, ConvertBatchNormalization},
     {"Clip", 11, ConvertFloatOperands},

@@ -105,12 +105,24 @@ bool HasKernel(Op op, DType type, int opset) {
   }
 }
 
+bool MiscountsPadding(const Ints& pads) {
+  const size_t rank = pads.size() / 2;
+  for (size_t axis = 0; axis < rank; ++axis) {
+    if (pads[2 * axis + 1] < pads[rank + axis]) return true;
+  }
+  return false;
+}
+
 std::optional<std::string> WhyUnavailable(const Node& node, const Node* precedent) {
   if (node.op == Op::kOther) return std::nullopt;  // Only a clone has such an operator.
   const DType type = KernelType(node);
   if (const std::optional<int> needed = OpsetNeededFor(node); needed != node.opset) {
     return needed ? absl::StrFormat("this %s needs --opset %d", node.type, *needed)
                   : absl::StrFormat("ONNX has no such %s of %s", node.type, NameOf(type));
+  }
+  if (node.op == Op::kAveragePool && node.opset >= 19 && node.Flag("count_include_pad") &&
+      MiscountsPadding(node.IntList("pads"))) {
+    return "ONNX Runtime averages wrongly over this uneven padding";
   }
   const bool has_precedent =
       precedent != nullptr && precedent->op == node.op && KernelType(*precedent) == type;

@@ -79,6 +79,24 @@ TEST(RaiseOpset, KeepsResamplingAsItWas) {
   })");
 }
 
+TEST(RaiseOpset, KeepsTheDivisorOfAnAverage) {
+  ExpectRaises(18, R"((float[1,1,H,W] x) => (float[1,1,?,?] y) {
+    y = AveragePool<kernel_shape = [3, 3], strides = [2, 3], pads = [1, 1, 1, 1], ceil_mode = 1,
+                    count_include_pad = 1>(x)
+  })");
+}
+
+TEST(RaiseOpset, KeepsUnevenPaddingOutOfAnAverage) {
+  constexpr std::string_view kPadded = R"(
+    g (float[1,1,4,4] x) => (float[1,1,4,3] y) <int64[8] pads = {0, 0, 0, 0, 0, 0, 1, 0}> {
+      p = Pad(x, pads)  y = AveragePool<kernel_shape = [2, 2], count_include_pad = 1>(p)
+    })";
+  ExpectRefusal("absorb-pad", "averages wrongly", kPadded, {.opset = 19});
+  ExpectRaises(18, R"((float[1,1,4,4] x) => (float[1,1,4,3] y) {
+    y = AveragePool<kernel_shape = [2, 2], pads = [0, 0, 1, 0], count_include_pad = 1>(x)
+  })");
+}
+
 TEST(RaiseOpset, SplitsEvenlyAlsoWhenEmpty) {
   ExpectRaises(11, R"((float[N,4] x) => (float[?,?] a, float[?,?] b, float[?,?] c) {
     a, h = Split<axis = 1>(x)  b, c = Split(h)
