@@ -149,14 +149,14 @@ def check_with_symbolic_dims(name, constant_operands):
 
 def test_as_they_are():
     tally = sweep(check_as_it_is, CASES)
-    assert_floor(tally["folded"] + tally["unchanged"] + tally["ran"], 1600)
+    assert_floor(tally["folded"] + tally["unchanged"] + tally["ran"], 1740)
 
 
 def test_folded_constants_equal_the_expected_outputs():
-    assert_floor(sweep(check_with_constant_inputs, CASES)["folded"], 600)
+    assert_floor(sweep(check_with_constant_inputs, CASES)["folded"], 1300)
 
 
-@pytest.mark.parametrize(("constant_operands", "floor"), [(False, 800), (True, 150)])
+@pytest.mark.parametrize(("constant_operands", "floor"), [(False, 1360), (True, 350)])
 def test_inferred_dims_evaluate_to_the_real_extents(constant_operands, floor):
     check = partial(check_with_symbolic_dims, constant_operands=constant_operands)
     assert_floor(sweep(check, CASES)["evaluated"], floor)
