@@ -25,6 +25,12 @@ bool IsPlumbing(const Node* node) {
          node->output()->facts.contents && node->Subgraphs().empty();
 }
 
+// The writer adds such nodes. They are looked through, so that a second run plans the same.
+bool NamesAnOutput(const Node* node) {
+  return node != nullptr && node->op == Op::kIdentity && node->output()->has_one_use() &&
+         node->output()->uses[0].node == node->graph->result;
+}
+
 // The uses of `graph`'s values by a node and by everything in its subgraphs.
 void AppendOperands(const Node& node, const Graph& graph, std::vector<Use>& uses) {
   for (int i = 0; i < node.input_count(); ++i) {
@@ -91,7 +97,7 @@ class Plumber {
   Outcome Run() {
     OfferSurroundings();
     for (const Node* node : SortedNodes(graph_)) {
-      if (IsPlumbing(node)) continue;
+      if (IsPlumbing(node) || NamesAnOutput(node)) continue;
       Serve(*node);
       for (const Value* output : node->outputs) {
         if (output == nullptr) continue;
@@ -128,8 +134,9 @@ class Plumber {
 
   void Serve(const Node& node) {
     if (node.op != Op::kReturn) patch_.set_position(node.position);
-    for (const Use use : OperandsOf(node)) {
-      if (!IsPlumbing(ProducerAt(use))) continue;
+    for (Use use : OperandsOf(node)) {
+      if (use.node == graph_.result && NamesAnOutput(ProducerAt(use))) use = {ProducerAt(use), 0};
+      if (!IsPlumbing(ProducerAt(use)) || ProducerAt(use)->graph != &graph_) continue;
       const Value* value = Provide(use.node->input(use.index), SpareListFor(use), 0);
       chosen_[{use.node, use.index}] = value;
       patch_.Rewire(use, value);

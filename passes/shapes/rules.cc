@@ -7,7 +7,8 @@ void AddShapeRules(RuleSet& rules) {
       rules.simplifying.end(),
       {RemoveNoopReshape(), MergeReshapes(), MakeShapeOperandsConstant(), ShareShapeArithmetic(),
        SimplifyExpand(), RefillSplat(), DropBroadcast(), SinkBroadcast(), GatherByRange(),
-       IndexIntoRange(), AbsorbReshapeInReduce(), CancelReshapesAroundMatMul()});
+       IndexIntoRange(), AbsorbReshapeInReduce(), CancelReshapesAroundMatMul(),
+       CancelReshapesAroundBatch()});
   // These take Squeezes and Unsqueezes away from where the rules for masks and slices expect them.
   rules.finishing.insert(
       rules.finishing.end(),

@@ -19,6 +19,7 @@ Rule IndexIntoRange();
 
 Rule AbsorbReshapeInReduce();
 Rule CancelReshapesAroundMatMul();
+Rule CancelReshapesAroundBatch();
 Rule HoistReshapeOverGather();
 Rule CancelReshapesAroundElementwise();
 Rule ConcatBeforeReshaping();

@@ -123,6 +123,15 @@ TEST(ShareShapeArithmetic, NeverReadsATensorThatComesLater) {
     })");
 }
 
+TEST(ShareShapeArithmetic, PlansTheSameOnceOutputsHaveIdentities) {
+  ExpectUnchanged(kRule, R"(
+    g (float[1,N] x) => (int64[1] n, int64[2] shape, int64[2] again) {
+      n = Shape<start = 1>(x)
+      shape = Shape(x)
+      again = Identity(shape)
+    })");
+}
+
 TEST(ShareShapeArithmetic, ReachesIntoSubgraphs) {
   ExpectRewrite(kRule, R"(
     g (float[B,S] x, bool c) => (float[?,?] y) {
