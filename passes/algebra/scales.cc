@@ -15,7 +15,7 @@ namespace {
 
 constexpr int kMostSteps = 10;
 
-// The elements whose flat position p has `begin <= p % period < end`: one output of a Split, said
+// The elements whose flat position p has `begin <= p % period < end`: one piece of a tensor, said
 // in a way that no Reshape changes.
 struct Section {
   Dim period = 1;
@@ -37,6 +37,28 @@ std::optional<Section> SectionOfSplit(const Node& split, const Value* piece) {
     section.begin = std::exchange(section.end, section.end + SizeFrom(split.output(i), axis));
   }
   return section;
+}
+
+// For a Gather of one position, of a tensor whose other uses gather other positions.
+std::optional<Section> SectionOfGather(const Node& gather) {
+  constexpr size_t kMostSiblings = 8;
+  const Value* whole = gather.input(0);
+  const int64_t axis = gather.Int("axis", 0);
+  if (whole->uses.size() > kMostSiblings) return std::nullopt;
+  int64_t own = 0;
+  Ints positions;
+  for (const auto& [user, index] : whole->uses) {
+    int64_t position = 0;
+    if (index != 0 || !m::Match(*user, m::Op(Op::kGather, m::Any(), m::ScalarInt(&position))) ||
+        position < 0 || user->Int("axis", 0) != axis) {
+      return std::nullopt;
+    }
+    if (user == &gather) own = position;
+    positions.push_back(position);
+  }
+  if (std::ranges::count(positions, own) != 1) return std::nullopt;
+  const Dim stride = SizeFrom(whole, whole->Axis(axis) + 1);
+  return Section{stride * whole->dim(axis), stride * own, stride * (own + 1)};
 }
 
 std::optional<Section> BeforeTranspose(const Node& transpose, const Section& section) {
@@ -73,11 +95,17 @@ bool TakesFactor(const Layer& layer, const Section& section) {
           section.period != 0 && layer.channels() % section.period.constant() == 0);
 }
 
+std::optional<Sink> FindSinkBehind(const Value* value, const Section& section, int steps);
+
 // Each value on the way has one use, so nothing else sees the factor.
 std::optional<Sink> FindSink(const Value* value, const Section& section, int steps) {
+  return value->has_one_use() ? FindSinkBehind(value, section, steps) : std::nullopt;
+}
+
+std::optional<Sink> FindSinkBehind(const Value* value, const Section& section, int steps) {
   const Node* node = value->producer;
-  if (node == nullptr || !value->has_one_use() || !value->has_rank() || steps == 0 ||
-      node->graph != value->uses[0].node->graph) {
+  if (node == nullptr || !value->has_rank() || steps == 0 ||
+      std::ranges::any_of(value->uses, [&](Use use) { return use.node->graph != node->graph; })) {
     return std::nullopt;
   }
   if (const auto layer = LayerOf(value); layer && TakesFactor(*layer, section)) {
@@ -90,6 +118,10 @@ std::optional<Sink> FindSink(const Value* value, const Section& section, int ste
   if (node->op == Op::kTranspose) return upstream(0, BeforeTranspose(*node, section));
   if (!section.is_everything()) return std::nullopt;
   if (node->op == Op::kSplit) return upstream(0, SectionOfSplit(*node, value));
+  if (node->op == Op::kGather) {
+    const std::optional<Section> gathered = SectionOfGather(*node);
+    return gathered ? FindSinkBehind(node->input(0), *gathered, steps - 1) : std::nullopt;
+  }
   if (node->op == Op::kMatMul) {
     const std::optional<Sink> left = upstream(0, section);
     return left ? left : upstream(1, section);
@@ -152,8 +184,8 @@ Outcome MoveScale(const Node& node, Patch& patch) {
 
 Rules ScaleRules() {
   return {{"move-scale",
-           "A scalar factor goes back through Reshape, Transpose, Split and MatMul into constant "
-           "weights or another factor",
+           "A scalar factor goes back through Reshape, Transpose, Split, Gather and MatMul into "
+           "constant weights or another factor",
            {Op::kDiv, Op::kMul},
            MoveScale}};
 }

@@ -8,6 +8,7 @@ Rules ActivationRules();
 Rules NormalizationRules();
 Rule FuseRotaryEmbedding();
 Rule FuseAttention();
+Rule ShareHeadSplit();
 Rules AttentionOperandRules();
 
 // For a pattern that matched, in a model whose opset lacks the operator.

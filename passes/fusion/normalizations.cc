@@ -1,5 +1,5 @@
-// LayerNormalization and RMSNormalization. Each is fused with a scale of ones, and then takes in
-// the Casts, the Mul and the Add around it.
+// Each normalization is fused with a scale of ones, and then takes in the Casts, the Mul and the
+// Add around it.
 #include <algorithm>
 
 #include "ops/operands.h"
@@ -107,22 +107,41 @@ std::optional<Quotient> QuotientOf(const Node& root) {
   return std::nullopt;
 }
 
-Outcome Fuse(const Node& root, Op op, const Mean& mean, const Quotient& q, double epsilon,
+const Value* Filled(DType type, const Ints& dims, double value, Patch& patch) {
+  const std::vector<double> elements(ElementCount(dims), value);
+  return patch.Constant(Tensor::FromDoubles(type, dims, elements));
+}
+
+Outcome Fuse(const Node& root, Op op, const Mean& mean, const Quotient& q, float epsilon,
              Patch& patch) {
-  const int opset = op == Op::kLayerNormalization ? 17 : 23;
-  if (patch.opset() < opset) return RefuseBelow(opset, op, patch);
-  constexpr int64_t kLargestScale = 32768;
-  const std::optional<Ints> dims = ConstantDims(std::span(mean.x->shape()).subspan(mean.axis));
-  if (!dims || ElementCount(*dims) == 0 || ElementCount(*dims) > kLargestScale) {
+  const Value* x = mean.x;
+  const auto finish = [&](const Value* result) {
+    if (q.scale != nullptr) result = patch.Add(Op::kMul, {result, q.scale});
+    if (q.bias != nullptr) result = patch.Add(Op::kAdd, {result, q.bias});
+    return patch.Replace(root, result);
+  };
+  const auto fits_a_scale = [](const std::optional<Ints>& dims) {
+    constexpr int64_t kLargestScale = 32768;
+    return dims && ElementCount(*dims) > 0 && ElementCount(*dims) <= kLargestScale;
+  };
+  const std::optional<Ints> dims = ConstantDims(std::span(x->shape()).subspan(mean.axis));
+  if (fits_a_scale(dims)) {
+    const int opset = op == Op::kLayerNormalization ? 17 : 23;
+    if (patch.opset() < opset) return RefuseBelow(opset, op, patch);
+    return finish(patch.Add(op, {x, Filled(x->type(), *dims, 1, patch)},
+                            {{"axis", mean.axis - x->rank()}, {"epsilon", epsilon}}));
+  }
+  // InstanceNormalization's scale runs along the channels, so the other extents may be anything.
+  const std::optional<Ints> channels = op == Op::kLayerNormalization && mean.axis == 2
+                                           ? ConstantDims(std::span(x->shape()).subspan(1, 1))
+                                           : std::nullopt;
+  if (!fits_a_scale(channels)) {
     return patch.Refuse("the normalized axes are dynamic, empty or very long");
   }
-  const std::vector<double> ones(ElementCount(*dims), 1.0);
-  const Value* result =
-      patch.Add(op, {mean.x, patch.Constant(Tensor::FromDoubles(mean.x->type(), *dims, ones))},
-                {{"axis", mean.axis - mean.x->rank()}, {"epsilon", static_cast<float>(epsilon)}});
-  if (q.scale != nullptr) result = patch.Add(Op::kMul, {result, q.scale});
-  if (q.bias != nullptr) result = patch.Add(Op::kAdd, {result, q.bias});
-  return patch.Replace(root, result);
+  return finish(
+      patch.Add(Op::kInstanceNormalization,
+                {x, Filled(x->type(), *channels, 1, patch), Filled(x->type(), *channels, 0, patch)},
+                {{"epsilon", epsilon}}));
 }
 
 Outcome FuseNormalization(const Node& root, Patch& patch) {
@@ -136,11 +155,11 @@ Outcome FuseNormalization(const Node& root, Patch& patch) {
   }
   const std::optional<Mean> mean = q->mean != nullptr ? MeanOf(q->mean) : CenteringOf(q->numerator);
   if (mean && (q->mean == nullptr || mean->x == q->numerator) && IsVariance(spread, *mean)) {
-    return Fuse(root, Op::kLayerNormalization, *mean, *q, epsilon, patch);
+    return Fuse(root, Op::kLayerNormalization, *mean, *q, static_cast<float>(epsilon), patch);
   }
   const std::optional<Mean> square = MeanSquareOf(spread);
   if (q->mean != nullptr || !square || square->x != q->numerator) return NoMatch();
-  return Fuse(root, Op::kRMSNormalization, *square, *q, epsilon, patch);
+  return Fuse(root, Op::kRMSNormalization, *square, *q, static_cast<float>(epsilon), patch);
 }
 
 // One without a bias, whose only use is that of `value`.
@@ -189,8 +208,8 @@ Outcome Absorb(const Node& node, Patch& patch) {
 Rules NormalizationRules() {
   return {
       {"fuse-normalization",
-       "A normalization over the last axes becomes a LayerNormalization, from opset 17, or an "
-       "RMSNormalization, from opset 23",
+       "A normalization over the last axes becomes a LayerNormalization (opset 17), an "
+       "RMSNormalization (opset 23) or, over dynamic axes, an InstanceNormalization",
        {Op::kAdd, Op::kDiv, Op::kMul},
        FuseNormalization},
       {"absorb-into-normalization",

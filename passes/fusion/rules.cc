@@ -7,7 +7,7 @@ void AddFusionRules(RuleSet& rules) {
     rules.simplifying.insert(rules.simplifying.end(), group.begin(), group.end());
   }
   for (const Rules& group :
-       {Rules{FuseRotaryEmbedding(), FuseAttention()}, AttentionOperandRules()}) {
+       {Rules{FuseRotaryEmbedding(), FuseAttention(), ShareHeadSplit()}, AttentionOperandRules()}) {
     rules.finishing.insert(rules.finishing.end(), group.begin(), group.end());
   }
 }

@@ -21,6 +21,38 @@ TEST(MoveScale, ScalesOnePieceOfSplit) {
     })");
 }
 
+TEST(MoveScale, ScalesOneOfSeveralGathers) {
+  ExpectRewrite("move-scale", R"(
+    g (float[N,1] x) => (float[N] y, float[N] k)
+    <float[1,2] w = {2, 6}, float half = {0.5}, int64 zero = {0}, int64 one = {1}> {
+      p = MatMul(x, w)
+      t = Transpose(p)
+      k = Gather(t, zero)
+      q = Gather(t, one)
+      y = Mul(q, half)
+    })",
+                R"(
+    g (float[N,1] x) => (float[N] y, float[N] k)
+    <float[1,2] w = {2, 3}, int64 zero = {0}, int64 one = {1}> {
+      p = MatMul(x, w)
+      t = Transpose(p)
+      k = Gather(t, zero)
+      y = Gather(t, one)
+    })");
+}
+
+TEST(MoveScale, KeepsPositionThatIsGatheredTwice) {
+  ExpectUnchanged("move-scale", R"(
+    g (float[N,1] x) => (float[N] y, float[N] k)
+    <float[1,2] w = {2, 6}, float half = {0.5}, int64 last = {-1}, int64 one = {1}> {
+      p = MatMul(x, w)
+      t = Transpose(p)
+      k = Gather(t, last)
+      q = Gather(t, one)
+      y = Mul(q, half)
+    })");
+}
+
 TEST(MoveScale, MergesFactorsOfBothOperands) {
   ExpectRewrite("move-scale", R"(
     g (float[N,2] a, float[2,N] b) => (float[N,N] y)

@@ -89,6 +89,25 @@ TEST(FuseNormalization, FusesRmsBetweenCasts) {
                 {.opset = 23});
 }
 
+TEST(FuseNormalization, FusesInstanceNormalization) {
+  ExpectRewrite("fuse-normalization, absorb-into-normalization", R"(
+    g (float[B,2,N] x) => (float[B,2,N] y)
+    <int64[1] axes = {2}, float two = {2}, float eps = {0.25}> {
+      m = ReduceMean(x, axes)
+      d = Sub(x, m)
+      p = Pow(d, two)
+      v = ReduceMean(p, axes)
+      e = Add(v, eps)
+      s = Sqrt(e)
+      y = Div(d, s)
+    })",
+                R"(
+    g (float[B,2,N] x) => (float[B,2,N] y)
+    <float[2] ones = {1, 1}, float[2] zeros = {0, 0}> {
+      y = InstanceNormalization<epsilon = 0.25>(x, ones, zeros)
+    })");
+}
+
 TEST(FuseNormalization, KeepsOtherAxes) {
   ExpectUnchanged("fuse-normalization, absorb-into-normalization", R"(
     g (float[N,3] x, float[3] g, float[3] b) => (float[N,3] y)
