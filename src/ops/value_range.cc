@@ -57,7 +57,11 @@ Bounds AsComputedIn(DType type, Bounds exact) {
   }
   const Bounds whole{std::trunc(exact.lo), std::trunc(exact.hi)};
   const Bounds limits = FromInterval(RangeOf(type));
-  if (whole.lo < limits.lo || whole.hi > limits.hi) return limits;
+  // An open end stands for an extent, which does not wrap. One that has grown this far may.
+  const auto is_huge = [](double end) { return std::isfinite(end) && std::abs(end) >= 0x1p52; };
+  if (whole.lo < limits.lo || whole.hi > limits.hi || is_huge(whole.lo) || is_huge(whole.hi)) {
+    return limits;
+  }
   return FromInterval(whole.ToInterval());
 }
 
@@ -65,6 +69,13 @@ bool ClampsBothSides(const Node& node) {
   if (node.op == Op::kClip) return node.input(1) != nullptr && node.input(2) != nullptr;
   return (node.op == Op::kMin && node.input(0)->ProducedBy(Op::kMax) != nullptr) ||
          (node.op == Op::kMax && node.input(0)->ProducedBy(Op::kMin) != nullptr);
+}
+
+Bounds Multiplied(Bounds a, Bounds b, DType type) {
+  // Such a factor is a hash's, which wraps around on purpose.
+  const auto is_huge = [](Bounds x) { return x.lo >= 0x1p31 || x.hi <= -0x1p31; };
+  if (!IsFloat(type) && (is_huge(a) || is_huge(b))) return {};
+  return AsComputedIn(type, Product(a, b));
 }
 
 class RangeFinder {
@@ -125,7 +136,7 @@ class RangeFinder {
       case Op::kSub:
         return computed(Sum(in(0), Negated(in(1))));
       case Op::kMul:
-        return computed(Fold(node, 0, Product));
+        return Multiplied(in(0), in(1), output.type());
       case Op::kDiv: {
         const Bounds divisor = in(1);
         if (divisor.lo <= 0) return {};

@@ -66,6 +66,26 @@ TEST(RemoveSlackBound, KeepsOperandThatMayBeNan) {
     })");
 }
 
+TEST(RemoveSlackBound, KeepsAbsOfHashThatWraps) {
+  ExpectUnchanged("remove-slack-bound", R"(
+    g (int64[N] x) => (int64[N] y)
+    <int64 prime = {1099511628211}> {
+      a = Abs(x)
+      h = Mul(a, prime)
+      y = Abs(h)
+    })");
+}
+
+TEST(RemoveSlackBound, KeepsAbsOfProductThatWraps) {
+  ExpectUnchanged("remove-slack-bound", R"(
+    g (uint16[N] x) => (int64[N] y) {
+      a = Cast<to = 7>(x)
+      b = Mul(a, a)
+      c = Mul(b, b)
+      y = Abs(c)
+    })");
+}
+
 TEST(RemoveSlackBound, KeepsClipOfInfinity) {
   ExpectUnchanged("remove-slack-bound", R"(
     g (float[N] x) => (float[N] y)
