@@ -65,7 +65,7 @@ Outcome MergeFactors(const ConstantStep& inner, const ConstantStep& outer, Pair 
   const bool first_is_exact = std::ranges::all_of(pair.first, IsPowerOfTwo);
   const bool is_exact = first_is_exact || std::ranges::all_of(pair.second, IsPowerOfTwo);
   if (IsFloat(type) && !is_exact && MayFeedStepFunction(outer.node->output())) {
-    return patch.Refuse("a last digit may decide a later rounding or comparison");
+    return RefuseForLastDigit(patch);
   }
   for (size_t i = 0; i < pair.first.size(); ++i) {
     const double kept = first_is_exact ? pair.second[i] : pair.first[i];
@@ -83,7 +83,7 @@ Outcome MergeAddends(const ConstantStep& inner, const ConstantStep& outer, Pair 
                      Patch& patch) {
   const DType type = inner.x->type();
   if (IsFloat(type) && MayFeedStepFunction(outer.node->output())) {
-    return patch.Refuse("a last digit may decide a later rounding or comparison");
+    return RefuseForLastDigit(patch);
   }
   for (size_t i = 0; i < pair.first.size(); ++i) {
     const double first =

@@ -1,12 +1,15 @@
 // Where regrouping arithmetic, though right in the reals, does harm.
 #pragma once
 
-#include "ir/graph.h"
+#include "rewrite/rule.h"
 
 namespace onnxfold {
 
 // Whether a Floor, a comparison or the like follows closely, so that the last digit may matter.
 bool MayFeedStepFunction(const Value* value);
+inline Outcome RefuseForLastDigit(Patch& patch) {
+  return patch.Refuse("a last digit may decide a later rounding or comparison");
+}
 
 // Whether a Mul or Add applied to `x` may be the end of a normalization or Gelu that is spelled
 // out. ONNX Runtime fuses those itself, but only if they are whole.

@@ -171,9 +171,7 @@ Outcome MoveScale(const Node& node, Patch& patch) {
       (BitsOf(node.output()->type()) == 16 && std::abs(scaled->factor) > 1)) {
     return patch.Refuse("the values on the way might overflow");
   }
-  if (MayFeedStepFunction(node.output())) {
-    return patch.Refuse("a last digit may decide a later rounding or comparison");
-  }
+  if (MayFeedStepFunction(node.output())) return RefuseForLastDigit(patch);
   if (const Outcome outcome = Absorb(*sink, scaled->factor, patch); outcome != Outcome::kProposed) {
     return outcome;
   }

@@ -75,9 +75,7 @@ Outcome AbsorbReciprocal(const Node& mul, Patch& patch) {
       (one != nullptr && !BroadcastsInto(one, divisor))) {
     return NoMatch();
   }
-  if (MayFeedStepFunction(mul.output())) {
-    return patch.Refuse("a last digit may decide a later rounding or comparison");
-  }
+  if (MayFeedStepFunction(mul.output())) return RefuseForLastDigit(patch);
   return patch.Replace(mul, patch.Add(Op::kDiv, {x, divisor}));
 }
 

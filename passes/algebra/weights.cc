@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "dim/dim.h"
 #include "ops/strided.h"
 
 namespace onnxfold {
@@ -82,6 +83,7 @@ bool StaysInRange(const Tensor& weight, const Factors& factors) {
 
 std::optional<Tensor> ScaleWeight(const Tensor& weight, Factors factors) {
   if (weight.size() == 0) return weight;
+  Require(weight.size() % (std::ssize(factors.values) * factors.run) == 0);
   if (!StaysInRange(weight, factors)) return std::nullopt;
   return Compute(weight.type(), weight.dims(),
                  [weight, factors = std::move(factors)] { return Multiplied(weight, factors); });

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "passes/algebra/constant_step.h"
+#include "passes/algebra/reassociation.h"
 #include "passes/fusion/fusion.h"
 #include "passes/fusion/polynomial.h"
 #include "rewrite/match.h"
@@ -70,9 +71,15 @@ Outcome FuseGelu(const Node& root, const Gated& gated, Patch& patch) {
   return patch.Replace(root, patch.Add(Op::kGelu, {gated.x}, attributes));
 }
 
+// A top that is just below 1 on purpose keeps a later Log finite, so only the rounding of a
+// reciprocal is forgiven.
+bool ScalesToOne(double top, double coefficient, DType type) {
+  if (top == 1 || coefficient == 1) return top == coefficient;
+  return top > 0 && std::abs(top * coefficient - 1) <= (BitsOf(type) == 16 ? 3e-4 : 6e-8);
+}
+
 // The line in x that, clipped to [0, 1], gives coefficient * value.
 std::optional<Cubic> RampOf(const Value* x, const Value* value, double coefficient) {
-  const DType type = x->type();
   if (const Node* hard = value->ProducedBy(Op::kHardSigmoid)) {
     if (hard->input(0) != x || coefficient != 1) return std::nullopt;
     return Cubic{hard->Float("beta", 0.5F), hard->Float("alpha", 0.2F)};
@@ -80,7 +87,7 @@ std::optional<Cubic> RampOf(const Value* x, const Value* value, double coefficie
   const Value* line = nullptr;
   double top = 0;
   if (!m::Match(value, m::Op(Op::kClip, m::Any(&line), m::Splat(0), m::AnySplat(&top))) ||
-      top <= 0 || !IsClose({top * coefficient}, {1}, type)) {
+      !ScalesToOne(top, coefficient, x->type())) {
     return std::nullopt;
   }
   const std::optional<Cubic> ramp = PolynomialIn(x, line);
@@ -117,6 +124,7 @@ Outcome FuseHardSigmoid(const Node& root, Patch& patch) {
   if (!(std::abs((*ramp)[0]) <= 16) || !std::isnormal(static_cast<float>((*ramp)[1]))) {
     return patch.Refuse("the ramp is too far from 0, or too steep");
   }
+  if (MayFeedStepFunction(root.output())) return RefuseForLastDigit(patch);
   return patch.Replace(root, HardSigmoid(x, *ramp, patch));
 }
 

@@ -181,6 +181,9 @@ Outcome FuseRank4(const Node& root, const Parts& parts, Patch& patch) {
   const Shape v = IfNonempty(parts.v->shape());
   const Shape scores = {q[0], q[1], q[2], v[2]};
   if (!MasksFit(parts, scores)) return patch.Refuse("the mask may widen the scores");
+  if (v[1] != q[1] && std::ranges::any_of(parts.masks, MayDifferByHead)) {
+    return patch.Refuse("ONNX Runtime rejects a mask for each head where heads share keys");
+  }
   const Value* k = Untransposed(parts.keys, {v[0], v[1], v[2], q[3]}, patch);
   return patch.Replace(
       root, patch.Add(Op::kAttention, {parts.q, k, parts.v, BuildMask(parts, scores, patch)},

@@ -53,6 +53,9 @@ Outcome ShareHeads(const Node& attention, Patch& patch) {
     inputs[i] = Unrepeated(inputs[i], patch);
     if (inputs[i] == nullptr) return NoMatch();
   }
+  if (MayDifferByHead(attention.input(3))) {
+    return patch.Refuse("ONNX Runtime rejects a mask for each head where heads share keys");
+  }
   if (inputs[1]->dim(1) != inputs[2]->dim(1)) {
     return patch.Refuse("the keys and the values have different numbers of heads");
   }

@@ -18,6 +18,11 @@ Shape IfNonempty(const Shape& shape);
 // One extent of `tensor`, as a vector of one element.
 const Value* ExtentOf(const Value* tensor, int axis, Builder& builder);
 
+// ONNX Runtime rejects such a mask where queries share keys. `mask` may be null.
+inline bool MayDifferByHead(const Value* mask) {
+  return mask != nullptr && mask->rank() >= 3 && mask->dim(-3) != 1;
+}
+
 // Batch, heads, length and size.
 using HeadDims = std::array<Dim, 4>;
 

@@ -110,12 +110,12 @@ const Value* Halve(const Value* table, Pairing pairing, Builder& builder, int st
     inputs[input] = Halve(inputs[input], pairing, builder, steps - 1);
     if (inputs[input] == nullptr) return nullptr;
   }
-  if (node->op == Op::kReshape || node->op == Op::kExpand) {  // Their targets name the extent.
-    Shape shape = table->shape();
-    shape.back() = shape.back().constant() / 2;
-    return node->op == Op::kReshape ? ReshapeTo(builder, inputs[0], shape) : nullptr;
-  }
-  return builder.Clone(*node, inputs).output();
+  Shape shape = table->shape();
+  shape.back() = shape.back().constant() / 2;
+  if (IsReshaping(node->op)) return ReshapeTo(builder, inputs[0], shape);
+  if (node->op == Op::kExpand) return nullptr;  // Its target names the whole extent.
+  const Value* halved = builder.Clone(*node, inputs).output();
+  return halved->has_rank() && halved->dim(-1) == shape.back() ? halved : nullptr;
 }
 
 // As [batch, length, size / 2]. `heads` is the axis of x along which the table repeats.

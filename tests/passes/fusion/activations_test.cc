@@ -137,6 +137,15 @@ TEST(FuseHardSigmoid, FusesClip) {
     })");
 }
 
+TEST(FuseHardSigmoid, KeepsTopJustBelowOne) {
+  ExpectUnchanged("fuse-hard-sigmoid", R"(
+    g (float[N] x) => (float[N] y)
+    <float three = {3}, float zero = {0}, float top = {0.9999999}> {
+      a = Add(x, three)
+      y = Clip(a, zero, top)
+    })");
+}
+
 TEST(FuseHardSigmoid, RefusesDistantRamp) {
   ExpectRefusal("fuse-hard-sigmoid", "too far", R"(
     g (float[N] x) => (float[N] y)

@@ -19,6 +19,18 @@ TEST(ShareAttentionHeads, DropsRepeats) {
                 {.opset = 23, .trials = {.tries_empty_dims = false}});
 }
 
+TEST(ShareAttentionHeads, RefusesMaskForEachHead) {
+  ExpectRefusal("share-attention-heads", "mask for each head", R"(
+    g (float[1,4,S,4] q, float[1,2,3,4] k, float[4,S,3] mask) => (float[1,4,S,4] y)
+    <int64[1] axis = {2}, int64[5] wide = {1, 2, 2, 3, 4}, int64[4] heads = {1, 4, 3, 4}> {
+      u = Unsqueeze(k, axis)
+      e = Expand(u, wide)
+      r = Reshape(e, heads)
+      y = Attention(q, r, r, mask)
+    })",
+                {.opset = 23, .trials = {.tries_empty_dims = false}});
+}
+
 TEST(ShareAttentionHeads, KeepsRepeatsOfAllHeads) {
   ExpectUnchanged("share-attention-heads", R"(
     g (float[1,4,S,4] q, float[1,2,3,4] k) => (float[1,4,S,4] y)

@@ -127,6 +127,19 @@ TEST(FuseAttention, RefusesSharedKeys) {
                 {.opset = 23, .trials = {.tries_empty_dims = false}});
 }
 
+TEST(FuseAttention, RefusesMaskForEachHeadOfSharedKeys) {
+  ExpectRefusal("fuse-attention", "mask for each head", R"(
+    g (float[B,2,S,4] q, float[B,1,T,4] k, float[B,1,T,4] v, float[2,S,T] mask)
+        => (float[B,2,S,4] y) {
+      t = Transpose<perm = [0, 1, 3, 2]>(k)
+      p = MatMul(q, t)
+      s = Add(p, mask)
+      w = Softmax(s)
+      y = MatMul(w, v)
+    })",
+                {.opset = 23, .trials = {.tries_empty_dims = false}});
+}
+
 TEST(FuseAttention, RefusesWideMask) {
   ExpectRefusal("fuse-attention", "widen", R"(
     g (float[B,2,S,4] q, float[B,2,T,4] k, float[B,2,T,4] v, float[C,1,S,T] mask)
