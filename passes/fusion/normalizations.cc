@@ -112,6 +112,23 @@ const Value* Filled(DType type, const Ints& dims, double value, Patch& patch) {
   return patch.Constant(Tensor::FromDoubles(type, dims, elements));
 }
 
+// Whether the axes after the channels have elements. A convolution fails where they would not.
+bool HasPositions(const Value* x) {
+  const Dim positions = Product(std::span(x->shape()).subspan(2));
+  constexpr int kMostSteps = 8;
+  const Value* source = x;
+  for (int i = 0; i < kMostSteps && source->producer != nullptr; ++i) {
+    const Node& node = *source->producer;
+    if (node.op == Op::kConv || node.op == Op::kConvTranspose) return true;
+    const auto same = std::ranges::find_if(node.inputs, [&](const Value* input) {
+      return input != nullptr && HaveSameShape(input, x);
+    });
+    if (same == node.inputs.end()) break;
+    source = *same;
+  }
+  return !positions.range().Contains(0);
+}
+
 Outcome Fuse(const Node& root, Op op, const Mean& mean, const Quotient& q, float epsilon,
              Patch& patch) {
   const Value* x = mean.x;
@@ -137,6 +154,9 @@ Outcome Fuse(const Node& root, Op op, const Mean& mean, const Quotient& q, float
                                            : std::nullopt;
   if (!fits_a_scale(channels)) {
     return patch.Refuse("the normalized axes are dynamic, empty or very long");
+  }
+  if (!HasPositions(x)) {
+    return patch.Refuse("ONNX Runtime crashes if the normalized axes are empty");
   }
   return finish(
       patch.Add(Op::kInstanceNormalization,

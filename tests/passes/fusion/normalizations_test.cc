@@ -91,8 +91,9 @@ TEST(FuseNormalization, FusesRmsBetweenCasts) {
 
 TEST(FuseNormalization, FusesInstanceNormalization) {
   ExpectRewrite("fuse-normalization, absorb-into-normalization", R"(
-    g (float[B,2,N] x) => (float[B,2,N] y)
-    <int64[1] axes = {2}, float two = {2}, float eps = {0.25}> {
+    g (float[B,1,N] a) => (float[B,2,N] y)
+    <int64[1] axes = {2}, float two = {2}, float eps = {0.25}, float[2,1,1] w = {1, 2}> {
+      x = Conv(a, w)
       m = ReduceMean(x, axes)
       d = Sub(x, m)
       p = Pow(d, two)
@@ -102,9 +103,24 @@ TEST(FuseNormalization, FusesInstanceNormalization) {
       y = Div(d, s)
     })",
                 R"(
-    g (float[B,2,N] x) => (float[B,2,N] y)
-    <float[2] ones = {1, 1}, float[2] zeros = {0, 0}> {
+    g (float[B,1,N] a) => (float[B,2,N] y)
+    <float[2] ones = {1, 1}, float[2] zeros = {0, 0}, float[2,1,1] w = {1, 2}> {
+      x = Conv(a, w)
       y = InstanceNormalization<epsilon = 0.25>(x, ones, zeros)
+    })");
+}
+
+TEST(FuseNormalization, RefusesInstancesThatMayBeEmpty) {
+  ExpectRefusal("fuse-normalization", "crashes", R"(
+    g (float[B,2,N] x) => (float[B,2,N] y)
+    <int64[1] axes = {2}, float two = {2}, float eps = {0.25}> {
+      m = ReduceMean(x, axes)
+      d = Sub(x, m)
+      p = Pow(d, two)
+      v = ReduceMean(p, axes)
+      e = Add(v, eps)
+      s = Sqrt(e)
+      y = Div(d, s)
     })");
 }
 
