@@ -9,6 +9,7 @@
 #include "passes/algebra/layer.h"
 #include "passes/algebra/reassociation.h"
 #include "rewrite/match.h"
+#include "rewrite/rounding.h"
 
 namespace onnxfold {
 namespace {
@@ -171,7 +172,10 @@ Outcome MoveScale(const Node& node, Patch& patch) {
       (BitsOf(node.output()->type()) == 16 && std::abs(scaled->factor) > 1)) {
     return patch.Refuse("the values on the way might overflow");
   }
-  if (MayFeedStepFunction(node.output())) return RefuseForLastDigit(patch);
+  const bool is_exact = std::abs(scaled->factor) == std::ldexp(1.0, std::ilogb(scaled->factor));
+  if (MayFeedStepFunction(node.output()) || (!is_exact && MayBeRoundedLater(node.output()))) {
+    return RefuseForLastDigit(patch);
+  }
   if (const Outcome outcome = Absorb(*sink, scaled->factor, patch); outcome != Outcome::kProposed) {
     return outcome;
   }

@@ -50,6 +50,7 @@ using Seen = absl::flat_hash_map<size_t, absl::InlinedVector<const Node*, 1>>;
 
 Outcome Merge(const Node& node, Patch& patch, Seen& seen) {
   if (node.outputs.empty() || !node.Subgraphs().empty()) return NoMatch();
+  if (node.op == Op::kIdentity) return NoMatch();  // Each that is left names an output.
   auto& candidates = seen[HashOf(node)];
   for (const Node* other : candidates) {
     if (other == &node || !other->is_live || !ComputeTheSame(node, *other)) continue;

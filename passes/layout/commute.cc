@@ -6,6 +6,7 @@
 #include "passes/layout/pieces.h"
 #include "passes/shapes/targets.h"
 #include "rewrite/match.h"
+#include "rewrite/rounding.h"
 
 namespace onnxfold {
 namespace {
@@ -81,6 +82,9 @@ std::optional<Permutation> AfterReduction(const Node& node, const Permutation& b
   if (axes.empty() || (NeedsLastAxis(node) && axes == std::vector{last} && before[last] != last)) {
     return std::nullopt;
   }
+  const bool rounds = IsFloat(node.output()->type()) && node.op != Op::kReduceMax &&
+                      node.op != Op::kReduceMin;  // Along another axis it sums in another order.
+  if (rounds && MayBeRoundedLater(node.output())) return std::nullopt;
   return node.Flag("keepdims", true) ? before : WithoutAxes(before, axes);
 }
 

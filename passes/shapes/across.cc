@@ -50,7 +50,8 @@ Outcome OverGather(const Node& node, Patch& patch) {
   if (gather == nullptr || gather->op != Op::kGather) return NoMatch();
   const Value* data = gather->input(0);
   const Node* before = ReshapingOf(data);
-  if (before == nullptr && !(data->is_constant() && data->has_one_use())) return NoMatch();
+  // Sibling Gathers are better left to become one Split.
+  if (!data->has_one_use() || (before == nullptr && !data->is_constant())) return NoMatch();
   const int axis = data->Axis(gather->Int("axis", 0));
   const std::span<const Dim> had = data->shape();
   const std::span<const Dim> indices = gather->input(1)->shape();

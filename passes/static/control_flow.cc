@@ -58,6 +58,13 @@ class Subgraph {
   Scope scope_;
 };
 
+// A condition or a trip count has one element, so a padded one has one valid row.
+const Value* Single(Scope& scope, const Value* original) {
+  Padded x = scope.Lowered(original);
+  for (int axis = 0; axis < x.rank(); ++axis) x = MoveToPlain(scope.builder(), x, axis, 1);
+  return x.value;
+}
+
 Ints BoundsOf(Scope& scope, const Value& original) {
   if (!original.has_rank()) throw Obstacle("gives a value that is not a tensor of a known rank");
   Ints dims;
@@ -109,7 +116,7 @@ const Node* Rebuild(Scope& scope, const Node& node, Values inputs, Attributes at
 }
 
 void LowerIf(Scope& scope, const Node& node) {
-  const Value* condition = scope.Lowered(node.input(0)).value;
+  const Value* condition = Single(scope, node.input(0));
   Subgraph then_branch(scope, node.Body("then_branch"));
   Subgraph else_branch(scope, node.Body("else_branch"));
   for (Subgraph* branch : {&then_branch, &else_branch})
@@ -153,7 +160,7 @@ class LoopLowering {
         carried_(std::max(node.input_count() - 2, 0)) {}
 
   void Run() {
-    inputs_ = {scope_.Lowered(node_.input(0)).value, scope_.Lowered(node_.input(1)).value};
+    inputs_ = {Single(scope_, node_.input(0)), Single(scope_, node_.input(1))};
     const Value* iteration = body_.CopyInput(0);
     body_.CopyInput(1);
     for (int i = 0; i < carried_; ++i) EnterCarried(i);

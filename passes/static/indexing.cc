@@ -73,7 +73,12 @@ void AlignOtherAxes(Site& site, int axis) {
       site.Compact({input, i});
       Padded& x = site.inputs[input];
       const int64_t size = site.inputs[0].size(i);
-      if (x.size(i) > size) x = MoveTo(site.b, x, i, site.scope.Compact(x.axes[i]->extent(), size));
+      if (x.size(i) <= size) continue;
+      // Whichever of the two is padded takes the size of the other.
+      Padded& padded = x.axes[i] != nullptr ? x : site.inputs[0];
+      Require(padded.axes[i] != nullptr);
+      Rows* layout = site.scope.Compact(padded.axes[i]->extent(), &padded == &x ? size : x.size(i));
+      padded = MoveTo(site.b, padded, i, layout);
     }
   }
 }

@@ -22,6 +22,13 @@ std::vector<const Value*> ComputedValues(const Model& model) {
   return values;
 }
 
+// What a Loop's output is inside its body, if it is carried.
+const Value* CarriedBy(const Value& output) {
+  const Node* loop = output.ProducedBy(Op::kLoop);
+  if (loop == nullptr || output.index + 2 >= std::ssize(loop->Body("body").inputs)) return nullptr;
+  return loop->Body("body").inputs[output.index + 2].value;
+}
+
 bool Exceeds(Dim extent, int64_t rows) {
   const std::optional<Dim> bound = UpperBound(extent);
   return !extent.is_constant() && (!bound || !ProvablyLessEqual(*bound, rows));
@@ -67,6 +74,12 @@ const Value* RowLimits::Find(const Request& request) const {
 }
 
 void RowLimits::LimitSymbols(Dim extent, int64_t rows) {
+  // In end - start, say, neither is small just because the extent is. A cut bounds that.
+  const auto is_operand = [](const Symbol* symbol) {
+    return symbol->kind == Symbol::Kind::kElement;
+  };
+  if (extent.range().has_upper() && std::ranges::count_if(SymbolsOf(extent), is_operand) > 1)
+    return;
   constexpr int64_t kBeyondAnyBound = int64_t{1} << 32;
   for (const Symbol* symbol : SymbolsOf(extent)) {
     const auto fits = [&](int64_t value) {
@@ -105,8 +118,10 @@ void RowLimits::Impose() {
   for (const Request& request : requests_) {
     const Value* value = Find(request);
     if (value == nullptr || !value->has_rank()) continue;
-    for (const Dim extent : value->shape()) {
-      if (Exceeds(extent, request.rows)) LimitSymbols(extent, request.rows);
+    for (const Value* sized : {value, CarriedBy(*value)}) {
+      for (const Dim extent : sized != nullptr && sized->has_rank() ? sized->shape() : Shape{}) {
+        if (Exceeds(extent, request.rows)) LimitSymbols(extent, request.rows);
+      }
     }
   }
   if (!is_active()) return;

@@ -30,7 +30,8 @@ void LowerReduction(Site& site) {
   site.Neutralize();
   const Value* reduced = b.Clone(site.node, site.InputValues()).output();
   const Value* is_empty = b.Add(Op::kEqual, {site.scope.Count(size), b.Int(0)});
-  const Value* of_nothing = NeutralScalar(b, type, is_log_sum ? Neutral::kLowest : Neutral::kZero);
+  const Value* of_nothing =
+      NeutralScalar(b, type, IsFloat(type) ? Neutral::kLowest : Neutral::kZero);
   site.Bind(site.Result(b.Where(is_empty, of_nothing, reduced)));
 }
 

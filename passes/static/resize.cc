@@ -18,8 +18,8 @@ class AxisResizer {
         b_(site.b),
         axis_(axis),
         size_(site.scope.Bound(site.extent(axis))),
-        from_(b_.Cast(site.scope.Count(site.node.input(0)->dim(axis)), DType::kFloat)),
-        to_(b_.Cast(site.scope.Count(site.extent(axis)), DType::kFloat)),
+        from_(b_.Cast(site.scope.Count(Max(site.node.input(0)->dim(axis), 1)), DType::kFloat)),
+        to_(b_.Cast(site.scope.Count(Max(site.extent(axis), 1)), DType::kFloat)),
         scale_(scale ? Number(*scale) : Apply(Op::kDiv, to_, from_)) {}
 
   Padded Resize(const Padded& x) {

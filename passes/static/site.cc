@@ -53,6 +53,8 @@ PaddingRule RuleFor(Op op) {
       return LowerGatherElements;
     case Op::kScatterND:
       return LowerScatterND;
+    case Op::kScatter:
+      throw Obstacle("cannot be padded before --opset 11");
     case Op::kScatterElements:
       return LowerScatterElements;
     case Op::kReduceMax:
@@ -204,6 +206,13 @@ void Site::Neutralize() {
 }
 
 void Site::MakeGuardedInputsSafe() {
+  // Bounds on floats say nothing about NaN, but are trusted for the integers that a Cast gives.
+  if (node.op == Op::kCast && IsFloat(node.input(0)->type()) && IsInteger(node.output()->type())) {
+    const Bounds range = ValueRange(*inputs[0].value);
+    if (range.lo > -Bounds::kInfinity || range.hi < Bounds::kInfinity) {
+      inputs[0] = Fill(b, inputs[0], Zero(b, inputs[0].value->type()));
+    }
+  }
   for (const Guard& guard : signature.guards()) {
     Padded& x = inputs[guard.input];
     if (node.op == Op::kDiv || node.op == Op::kMod) {

@@ -126,9 +126,12 @@ void LowerRange(Site& site) {
   const Dim extent = site.extent(0);
   const int64_t bound = site.scope.Bound(extent);
   if (const Symbol* symbol = extent.AsSymbol(); symbol && symbol->value == site.node.output()->id) {
-    const auto wide = [&](int i) { return b.Cast(operand(i), DType::kDouble); };
-    const Value* steps = b.Add(Op::kDiv, {b.Add(Op::kSub, {wide(1), wide(0)}), wide(2)});
-    const Value* length = b.Cast(b.Add(Op::kCeil, {b.Cast(steps, DType::kFloat)}), DType::kInt64);
+    // As in ONNX Runtime, which subtracts in the operands' type, and has no Ceil of doubles.
+    const Value* distance = b.Cast(b.Add(Op::kSub, {operand(1), operand(0)}), DType::kDouble);
+    const Value* steps = b.Add(Op::kDiv, {distance, b.Cast(operand(2), DType::kDouble)});
+    const Value* whole = b.Cast(steps, DType::kInt64);
+    const Value* has_rest = b.Add(Op::kGreater, {steps, b.Cast(whole, DType::kDouble)});
+    const Value* length = Plus(b, whole, b.Cast(has_rest, DType::kInt64));
     if (site.scope.lowering().limits.Affect(extent)) {
       site.scope.AddOverflow(b.Add(Op::kGreater, {length, b.Int(bound)}));
     }

@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "absl/container/flat_hash_map.h"
-#include "dim/assume.h"
 
 namespace onnxfold {
 
@@ -56,6 +55,12 @@ DimPool::~DimPool() = default;
 void DimPool::Limit(const Symbol& symbol, int64_t most) {
   int64_t& limit = tables_->limits.try_emplace(OriginOf(symbol), most).first->second;
   limit = std::min(limit, most);
+}
+
+void DimPool::AssumeAtLeast(Dim dim, int64_t least) {
+  if (least <= dim.range().lo || least > dim.range().hi) return;
+  tables_->exprs[dim.expr()->id].range.lo = least;
+  if (const Atom* atom = dim.AsAtom()) tables_->atoms[atom->id].range.lo = least;
 }
 
 void DimPool::ClearLimits() { tables_->limits.clear(); }

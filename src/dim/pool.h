@@ -22,6 +22,10 @@ class DimPool {
   void Limit(const Symbol& symbol, int64_t most);
   void ClearLimits();
 
+  // Raises the lower end of a dim's range, for good. Expressions that contain the dim follow when
+  // they are next built. Does nothing if the range would become empty.
+  void AssumeAtLeast(Dim dim, int64_t least);
+
   // These two simplify nothing; the operators in dim.h do.
   Dim Intern(Atom::Kind kind, Dim lhs, Dim rhs, Interval range);
   Dim Intern(std::vector<Term> canonical_terms);

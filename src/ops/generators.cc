@@ -68,6 +68,11 @@ Dim RangeLength(const Signature& s) {
   const std::optional<Dim> start = WholeOperand(s, 0);
   const std::optional<Dim> limit = WholeOperand(s, 1);
   const std::optional<Dim> delta = WholeOperand(s, 2);
+  // Between two unbounded numbers, the length gets a symbol of its own, which --max-rows can bound.
+  if (start && limit && start->is_data_dependent() && !start->range().has_upper() &&
+      (*limit - *start).is_data_dependent()) {
+    return s.Selected(0, 0, std::nullopt);
+  }
   if (start && limit && delta && delta->range().lo > 0) {
     return Max(CeilDiv(*limit - *start, *delta), 0);
   }

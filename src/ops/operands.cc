@@ -150,6 +150,7 @@ std::vector<Dim> SplitSizes(const Node& split, DimPool& dims) {
     Dim total = 0;
     for (Dim& size : sizes) total = total + (size = Max(size, 0));
     Require(!ProvablyDifferent(total, extent));
+    for (Dim& size : sizes) size = size.is_data_dependent() ? Min(size, extent) : size;
     return sizes;
   }
   Require(split.Int("num_outputs", count) == count);

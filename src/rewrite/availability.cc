@@ -12,6 +12,12 @@ DType KernelType(const Node& node) {
   return operand != nullptr ? operand->type() : DType::kUndefined;
 }
 
+bool GathersSingleElements(const Node& gather) {
+  const Value& data = *gather.input(0);
+  return data.has_rank() &&
+         Product(std::span(data.shape()).subspan(data.Axis(gather.Int("axis", 0)) + 1)) == 1;
+}
+
 }  // namespace
 
 // From the kernel registry of ONNX Runtime 1.24, which runs float16 by casting to float.
@@ -123,6 +129,9 @@ std::optional<std::string> WhyUnavailable(const Node& node, const Node* preceden
   if (node.op == Op::kAveragePool && node.opset >= 19 && node.Flag("count_include_pad") &&
       MiscountsPadding(node.IntList("pads"))) {
     return "ONNX Runtime averages wrongly over this uneven padding";
+  }
+  if (node.op == Op::kGather && type == DType::kString && !GathersSingleElements(node)) {
+    return "ONNX Runtime's Gather copies only the first string of each row";
   }
   const bool has_precedent =
       precedent != nullptr && precedent->op == node.op && KernelType(*precedent) == type;

@@ -4,21 +4,28 @@
 #include <cmath>
 
 namespace onnxfold {
+namespace {
+
+// A double would round a larger integer.
+std::optional<double> ExactSplat(const Tensor& tensor) {
+  const std::optional<double> splat = tensor.Splat();
+  return splat && (IsFloat(tensor.type()) || std::abs(*splat) < 0x1p53) ? splat : std::nullopt;
+}
+
+}  // namespace
 
 std::optional<double> SplatOf(const Value* value) {
   while (value != nullptr && value->tensor() == nullptr && value->producer != nullptr) {
     const Node& node = *value->producer;
     if (node.op == Op::kConstantOfShape) {
       const auto* filler = node.Find<Tensor>("value");
-      return filler != nullptr ? filler->Splat() : 0.0;
+      return filler != nullptr ? ExactSplat(*filler) : 0.0;
     }
     if (node.op != Op::kExpand && node.op != Op::kTile && !IsReshaping(node.op)) break;
     value = node.input(0);
   }
   if (value == nullptr || value->tensor() == nullptr) return std::nullopt;
-  const std::optional<double> splat = value->tensor()->Splat();
-  // A double would round a larger integer.
-  return splat && (IsFloat(value->type()) || std::abs(*splat) < 0x1p53) ? splat : std::nullopt;
+  return ExactSplat(*value->tensor());
 }
 
 std::vector<const Node*> UsersOf(const Value* value) {

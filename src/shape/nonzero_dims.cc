@@ -4,7 +4,6 @@
 #include <ranges>
 
 #include "absl/container/flat_hash_set.h"
-#include "dim/assume.h"
 #include "ir/walk.h"
 #include "ops/contents.h"
 
@@ -12,7 +11,7 @@ namespace onnxfold {
 namespace {
 
 void ExcludeZero(Dim dim) {
-  if (dim.range().lo == 0) AssumeAtLeast(dim, 1);
+  if (!dim.is_constant() && dim.range().lo == 0) dim.expr()->pool->AssumeAtLeast(dim, 1);
 }
 
 void LearnFrom(Dim nonzero) {

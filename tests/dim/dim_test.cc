@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include "dim/assume.h"
 #include "dim/pool.h"
 
 namespace onnxfold {
@@ -41,8 +40,8 @@ TEST_F(Dims, AnAssumptionReachesExpressionsThatAreBuiltAgain) {
   const Dim size = b * s;
   const Dim capped = Min(s, 64);
   EXPECT_NE(NonzeroOr(s, 4), s);
-  AssumeAtLeast(b, 1);
-  AssumeAtLeast(s, 1);
+  pool.AssumeAtLeast(b, 1);
+  pool.AssumeAtLeast(s, 1);
   EXPECT_EQ(NonzeroOr(s, 4), s);
   EXPECT_EQ(b * s, size);
   EXPECT_EQ(size.range().lo, 1);

@@ -43,3 +43,8 @@ def test_an_unknown_name_is_bad_usage(option):
 )
 def test_rules_are_listed(flags, entry):
     assert entry in subprocess.check_output([command.ONNXFOLD, "rules", *flags], text=True)
+
+
+def test_the_table_of_rules_in_the_docs_is_current():
+    table = subprocess.check_output([command.ONNXFOLD, "rules", "--markdown"], text=True)
+    assert table in (command.REPOSITORY / "docs/rules.md").read_text(encoding="utf-8")

@@ -8,7 +8,8 @@ TEST(RemoveCast, RemovesSameType) {
     g (float[N] x) => (float[N] y) {
       a = Cast<to = 1>(x)
       y = Exp(a)
-    })", R"(
+    })",
+                R"(
     g (float[N] x) => (float[N] y) {
       y = Exp(x)
     })");
@@ -20,7 +21,8 @@ TEST(MergeCasts, RemovesRoundTripThroughWiderType) {
       a = Cast<to = 11>(x)
       b = Cast<to = 1>(a)
       y = Exp(b)
-    })", R"(
+    })",
+                R"(
     g (float[N] x) => (float[N] y) {
       y = Exp(x)
     })");
@@ -31,7 +33,8 @@ TEST(MergeCasts, SkipsTypeAfterBool) {
     g (bool[N] x) => (float[N] y) {
       a = Cast<to = 7>(x)
       y = Cast<to = 1>(a)
-    })", R"(
+    })",
+                R"(
     g (bool[N] x) => (float[N] y) {
       y = Cast<to = 1>(x)
     })");
@@ -43,7 +46,8 @@ TEST(MergeCasts, UsesTheRangeOfValues) {
       i = ArgMax<axis = 1>(x)
       a = Cast<to = 6>(i)
       y = Cast<to = 7>(a)
-    })", R"(
+    })",
+                R"(
     g (float[N,3] x) => (int64[N,1] y) {
       y = ArgMax<axis = 1>(x)
     })");

@@ -9,7 +9,8 @@ TEST(AbsorbNot, CancelsNot) {
       a = Not(x)
       b = Not(a)
       y = Cast<to = 1>(b)
-    })", R"(
+    })",
+                R"(
     g (bool[N] x) => (float[N] y) {
       y = Cast<to = 1>(x)
     })");
@@ -20,7 +21,8 @@ TEST(AbsorbNot, TurnsIntegerComparison) {
     g (int64[N] a, int64[N] b) => (bool[N] y) {
       c = Less(a, b)
       y = Not(c)
-    })", R"(
+    })",
+                R"(
     g (int64[N] a, int64[N] b) => (bool[N] y) {
       y = GreaterOrEqual(a, b)
     })");
@@ -40,7 +42,8 @@ TEST(RemoveDecidedWhere, TakesTheChosenBranch) {
     <bool no = {0}> {
       w = Where(no, a, b)
       y = Exp(w)
-    })", R"(
+    })",
+                R"(
     g (float[N] a, float[N] b) => (float[N] y) {
       y = Exp(b)
     })");
@@ -58,7 +61,8 @@ TEST(SwapWhere, SwapsBranches) {
     g (bool[N] c, float[N] a, float b) => (float[N] y) {
       n = Not(c)
       y = Where(n, a, b)
-    })", R"(
+    })",
+                R"(
     g (bool[N] c, float[N] a, float b) => (float[N] y) {
       y = Where(c, b, a)
     })");

@@ -13,7 +13,8 @@ TEST(RemoveNeutralOperand, RemovesArithmetic) {
       d = Div(c, one)
       e = Pow(d, one)
       y = Exp(e)
-    })", R"(
+    })",
+                R"(
     g (float[N] x) => (float[N] y) {
       y = Exp(x)
     })");
@@ -26,7 +27,8 @@ TEST(RemoveNeutralOperand, SeesThroughConstantOfShape) {
       zeros = ConstantOfShape(s)
       a = Add(x, zeros)
       y = Exp(a)
-    })", R"(
+    })",
+                R"(
     g (float[N] x) => (float[N] y) {
       y = Exp(x)
     })");
@@ -55,7 +57,8 @@ TEST(KeepAbsorbingOperand, DecidesAnd) {
     <bool[2] no = {0, 0}> {
       a = And(x, no)
       y = Xor(a, z)
-    })", R"(
+    })",
+                R"(
     g (bool[2] x, bool[2] z) => (bool[2] y)
     <bool[2] no = {0, 0}> {
       y = Xor(no, z)
@@ -86,7 +89,8 @@ TEST(RemoveLoneOperand, RemovesVariadicOperators) {
       c = Min(b)
       d = Max(c, c)
       y = Exp(d)
-    })", R"(
+    })",
+                R"(
     g (float[N] x) => (float[N] y) {
       y = Exp(x)
     })");

@@ -85,6 +85,18 @@ TEST(MoveScale, GoesBackThroughMatMul) {
     })");
 }
 
+TEST(MoveScale, RefusesToChangeDigitsThatAreRoundedLater) {
+  ExpectRefusal("move-scale", "last digit", R"(
+    g (float[N,2] a, float[2,N] b) => (float[N,N] y)
+    <float[2,2] w = {1, 2, 3, 4}, float c = {0.3}> {
+      q = MatMul(a, w)
+      s = MatMul(q, b)
+      scaled = Mul(s, c)
+      mixed = MatMul(scaled, scaled)
+      y = Ceil(mixed)
+    })");
+}
+
 TEST(MoveScale, RefusesHugeFactor) {
   ExpectRefusal("move-scale", "overflow", R"(
     g (float[N,2] a, float[2,N] b) => (float[N,N] y)

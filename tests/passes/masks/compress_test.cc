@@ -162,6 +162,11 @@ TEST(ConstantCompress, BecomesAGatherOfTheFlattenedData) {
     })");
 }
 
+TEST(ConstantCompress, RefusesRowsOfStrings) {
+  ExpectRefusal("constant-compress", "only the first string", R"(
+    g (string[3,2] x) => (string[?,2] y) <bool[3] m = {1, 0, 1}> { y = Compress<axis = 0>(x, m) })");
+}
+
 TEST(ConstantCompress, RefusesAnAxisThatMayBeShorter) {
   ExpectRefusal("constant-compress", "may be longer", R"(
     g (float[N] x) => (float[?] y) <bool[3] m = {1, 0, 1}> { y = Compress<axis = 0>(x, m) })");

@@ -105,6 +105,17 @@ TEST(MaskedUpdate, RefusesRowsThatAnotherMaskSelected) {
     })");
 }
 
+TEST(MaskedUpdate, DoesNotRoundALargeInteger) {
+  ExpectUnchanged(kRule, R"(
+    g (int64[6] y, bool[6] m) => (int64[6] out) {
+      z = NonZero(m)
+      t = Transpose(z)
+      n = Shape<end = 1>(t)
+      updates = ConstantOfShape<value = int64[1] {9007199254740993}>(n)
+      out = ScatterND(y, t, updates)
+    })");
+}
+
 TEST(MaskedUpdate, RefusesWideRows) {
   ExpectRefusal(kRule, "would be slower", R"(
     g (float[N,256] y, bool[N] m) => (float[N,256] out) {

@@ -20,6 +20,10 @@ constexpr const char* kSelection = R"(
 constexpr const char* kCounting = R"(
   g (int64 n) => (int64[?] y) <int64 zero = {0}, int64 one = {1}> { y = Range(zero, n, one) })";
 
+Tensor Mask(const Ints& flags) {
+  return Tensor::FromInts(DType::kBool, {std::ssize(flags)}, flags);
+}
+
 std::string MadeStatic(std::string_view text, std::map<std::string, int64_t> max_rows = {}) {
   std::string bytes = Serialized(text);
   const auto report =
@@ -81,6 +85,65 @@ TEST(MakeStatic, BoundsAnExtentByTheRangeOfItsOperand) {
   EXPECT_THAT(Outputs(model, {{"x", Floats({}, {-7})}})["y_count"], ElementsAre(0));
 }
 
+TEST(MakeStatic, CastsNoNanOfThePaddingToAnIndex) {
+  const std::string model = MadeStatic(R"(
+    g (float[3] x, bool[3] m) => (float[?] y) <float most = {2}, float[3] table = {5, 6, 7}> {
+      rows = Compress(x, m)
+      roots = Sqrt(rows)
+      capped = Min(roots, most)
+      indices = Cast<to = 7>(capped)
+      y = Gather(table, indices)
+    })");
+  EXPECT_THAT(Outputs(model, {{"x", Floats({3}, {1, -1, 9})}, {"m", Mask({1, 0, 1})}})["y"],
+              ElementsAre(6, 7, 0));
+}
+
+TEST(MakeStatic, TakesAConditionFromItsOneValidRow) {
+  const std::string model = MadeStatic(R"(
+    g (float[1] x, bool[3] m) => (float[1] y) {
+      c = Compress(m, m)
+      y = If(c) <then_branch = t () => (float[1] p) { p = Neg(x) },
+                 else_branch = e () => (float[1] q) { q = Abs(x) }>
+    })");
+  EXPECT_THAT(Outputs(model, {{"x", Floats({1}, {2})}, {"m", Mask({0, 1, 0})}})["y"],
+              ElementsAre(-2));
+}
+
+TEST(MaxRows, BoundsARangeOfFloatsBetweenTwoInputs) {
+  const std::string model = MadeStatic(
+      "g (float a, float b) => (float[?] y) <float step = {0.1}> { y = Range(a, b, step) }",
+      {{"y", 9}});
+  // In double, 0.3f / 0.1f is just over 3.
+  EXPECT_THAT(Outputs(model, {{"a", Floats({}, {0})}, {"b", Floats({}, {0.3F})}})["y_count"],
+              ElementsAre(4));
+}
+
+TEST(MaxRows, BoundsALengthAndNotItsEnds) {
+  const NamedTensors ends = {{"a", Int64s({1}, {5})}, {"b", Int64s({1}, {7})}};
+  for (const char* text : {
+           R"(g (int64[1] a, int64[1] b) => (int64[?] y) <int64[8] x = {0, 1, 2, 3, 4, 5, 6, 7}> {
+                y = Slice(x, a, b) })",
+           R"(g (int64[1] a, int64[1] b) => (int64[?] y) <int64 one = {1}> {
+                from = Squeeze(a) to = Squeeze(b) y = Range(from, to, one) })"}) {
+    auto outputs = Outputs(MadeStatic(text, {{"y", 3}}), ends);
+    EXPECT_THAT(outputs["y"], ElementsAre(5, 6, 0));
+    EXPECT_THAT(outputs["onnxfold_overflow"], ElementsAre(0));
+  }
+}
+
+TEST(MaxRows, KeepsIndicesInRangeOfDataThatWasCutShort) {
+  const std::string model = MadeStatic(R"(
+    g (float[3,2] x, bool[3] m) => (float[3,1] y) <int64[3,1] i = {0, 1, 0}> {
+      rows = Compress<axis = 0>(x, m)
+      y = GatherElements<axis = 1>(rows, i)
+    })",
+                                       {{"rows", 2}});
+  auto outputs =
+      Outputs(model, {{"x", Floats({3, 2}, {1, 2, 3, 4, 5, 6})}, {"m", Mask({1, 1, 1})}});
+  EXPECT_THAT(outputs["y"], ElementsAre(1, 4, testing::_));
+  EXPECT_THAT(outputs["onnxfold_overflow"], ElementsAre(1));
+}
+
 TEST(RandomInputs, TakeThePlaceOfRandomOperators) {
   std::string model = Serialized(R"(
     g (float[3] x, bool[3] m) => (float[?] y) {
@@ -92,9 +155,8 @@ TEST(RandomInputs, TakeThePlaceOfRandomOperators) {
       OptimizeSerialized(model, {.make_static = true, .random_inputs = true});
   ASSERT_TRUE(report.ok()) << report.status();
   EXPECT_THAT(report->notes, ElementsAre(AllOf(HasSubstr("\"noise\""), HasSubstr("deviation 2"))));
-  const NamedTensors inputs = {{"x", Floats({3}, {1, 2, 3})},
-                               {"m", Tensor::FromInts(DType::kBool, {3}, {{0, 1, 1}})},
-                               {"noise", Floats({3}, {10, 20, 30})}};
+  const NamedTensors inputs = {
+      {"x", Floats({3}, {1, 2, 3})}, {"m", Mask({0, 1, 1})}, {"noise", Floats({3}, {10, 20, 30})}};
   EXPECT_THAT(Outputs(model, inputs)["y"], ElementsAre(22, 33, 0));
 }
 
