@@ -44,14 +44,6 @@ bool IsTameFactor(double factor) {
   return std::abs(factor) >= 0x1p-24 && std::abs(factor) <= 0x1p24;
 }
 
-// A small second addend is an epsilon that must survive, and a large first one that is taken away
-// again rounds on purpose.
-bool AddsHarmlessly(double first, double second) {
-  return (second == 0 || std::abs(first) <= 0x1p16 * std::abs(second)) &&
-         std::abs(first) <= 0x1p8 * std::max(1.0, std::abs(first + second)) &&
-         std::abs(first + second) < 0x1p100;
-}
-
 const Value* Combined(const Pair& pair, DType type, Patch& patch) {
   return patch.Constant(Tensor::FromDoubles(type, pair.dims, pair.first));
 }

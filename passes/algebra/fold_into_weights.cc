@@ -28,6 +28,7 @@ Outcome FoldIntoPrevious(const Node& node, Patch& patch) {
   }
   if (!x->has_one_use())
     return patch.Refuse("the result of the %s has other uses", layer->node->type);
+  if (map->scales() && MayFeedStepFunction(node.output())) return RefuseForLastDigit(patch);
   return ReplaceByMappedLayer(node.output(), *layer, *map, patch);
 }
 
@@ -95,6 +96,7 @@ Outcome FoldIntoNext(const Node& node, Patch& patch) {
   if (!map) return NoMatch();
   if (MayEndRuntimeFusion(x))
     return patch.Refuse("runtimes fuse the %s already", input->producer->type);
+  if (MayFeedStepFunction(node.output())) return RefuseForLastDigit(patch);
   return node.op == Op::kBatchNormalization ? MapIntoBatchNorm(node, x, *std::move(map), patch)
                                             : ScaleInputs(node, x, *map, patch);
 }

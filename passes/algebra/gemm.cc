@@ -6,6 +6,7 @@
 #include "passes/algebra/algebra.h"
 #include "passes/algebra/broadcasting.h"
 #include "passes/algebra/constant_step.h"
+#include "passes/algebra/reassociation.h"
 #include "rewrite/match.h"
 
 namespace onnxfold {
@@ -47,6 +48,12 @@ Outcome AbsorbFactor(const Node& node, Patch& patch) {
   const Node* gemm = scaled ? scaled->x->producer : nullptr;
   if (!IsPlainProduct(gemm) || !IsPrivateTo(scaled->x, node)) return NoMatch();
   if (node.output()->type() != DType::kFloat) return patch.Refuse("alpha and beta are floats");
+  if (MayFeedStepFunction(node.output())) return RefuseForLastDigit(patch);
+  if (gemm->input(2) != nullptr &&
+      gemm->input(0)->dim(gemm->Flag("transA") ? 0 : 1).range().Contains(0) &&
+      gemm->input(1)->dim(gemm->Flag("transB") ? 1 : 0).range().Contains(0)) {
+    return patch.Refuse("ONNX Runtime ignores beta if the product is of no terms");
+  }
   Attributes attributes = gemm->attributes;
   for (const char* name : {"alpha", "beta"}) {
     const double product = gemm->Float(name, 1) * scaled->factor;

@@ -5,6 +5,7 @@
 
 #include "ops/strided.h"
 #include "passes/algebra/constant_step.h"
+#include "passes/algebra/reassociation.h"
 #include "passes/algebra/weights.h"
 
 namespace onnxfold {
@@ -178,6 +179,9 @@ Outcome ReplaceByMappedLayer(const Value* old_value, const Layer& layer, const C
   const Value* bias = nullptr;
   if (layer.bias != nullptr || map.shifts()) {
     std::vector<double> biases = layer.Biases();
+    if (!map.scales() && !std::ranges::equal(biases, map.shift, AddsHarmlessly)) {
+      return patch.Refuse("one addend would swamp or cancel the other");
+    }
     for (size_t c = 0; c < biases.size(); ++c) biases[c] = biases[c] * map.scale[c] + map.shift[c];
     const auto encoded = EncodeFinite(weight->type(), {layer.channels()}, biases);
     if (!encoded) return patch.Refuse("the bias would leave the range of its type");

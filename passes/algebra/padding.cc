@@ -1,5 +1,6 @@
 // A Pad in front of an operator that can pad by itself.
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "ops/operands.h"
@@ -24,7 +25,9 @@ bool PadsAlike(const Node& node, const Node& pad) {
     case Op::kConvInteger:
       return filler == ValueOrZero(node.input(2));
     case Op::kMaxPool:  // It ignores its own padding, so the filler must never win.
-      return !node.IsOutputUsed(1) && *filler <= ValueRange(*pad.input(0)).lo;
+      // ONNX Runtime starts each window from the lowest finite number.
+      return !node.IsOutputUsed(1) && std::isfinite(*filler) &&
+             *filler <= ValueRange(*pad.input(0)).lo;
     case Op::kAveragePool:
       return filler == 0 && (node.Flag("count_include_pad") ||
                              std::ranges::all_of(node.IntList("pads"), std::logical_not()));

@@ -1,5 +1,7 @@
 #include "passes/algebra/reassociation.h"
 
+#include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "rewrite/match.h"
@@ -39,6 +41,12 @@ bool MayFeedStepFunction(const Value* value) {
     }
   }
   return false;
+}
+
+bool AddsHarmlessly(double first, double second) {
+  return (second == 0 || std::abs(first) <= 0x1p16 * std::abs(second)) &&
+         std::abs(first) <= 0x1p8 * std::max(1.0, std::abs(first + second)) &&
+         std::abs(first + second) < 0x1p100;
 }
 
 bool MayEndRuntimeFusion(const Value* x) {

@@ -33,6 +33,7 @@ Dim SizeFrom(const Value* value, int axis) {
 std::optional<Section> SectionOfSplit(const Node& split, const Value* piece) {
   const int axis = piece->Axis(split.Int("axis", 0));
   Section section{SizeFrom(split.input(0), axis), 0, 0};
+  if (section.is_everything()) return std::nullopt;  // The piece may be empty.
   for (int i = 0; i <= piece->index; ++i) {
     if (split.output(i) == nullptr) return std::nullopt;
     section.begin = std::exchange(section.end, section.end + SizeFrom(split.output(i), axis));

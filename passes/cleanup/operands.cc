@@ -88,7 +88,7 @@ Rule CastLikeToCast() {
 Rule DropUnusedOutputs() {
   return {"drop-unused-outputs",
           "An optional output that nothing reads is no longer computed",
-          {Op::kDropout, Op::kGRU, Op::kLSTM, Op::kLayerNormalization, Op::kMaxPool, Op::kRNN,
+          {Op::kDropout, Op::kGRU, Op::kLSTM, Op::kLayerNormalization, Op::kRNN,
            Op::kSoftmaxCrossEntropyLoss, Op::kUnique},
           DropLastOutput};
 }

@@ -175,7 +175,14 @@ Outcome FuseNormalization(const Node& root, Patch& patch) {
   }
   const std::optional<Mean> mean = q->mean != nullptr ? MeanOf(q->mean) : CenteringOf(q->numerator);
   if (mean && (q->mean == nullptr || mean->x == q->numerator) && IsVariance(spread, *mean)) {
-    return Fuse(root, Op::kLayerNormalization, *mean, *q, static_cast<float>(epsilon), patch);
+    // ONNX Runtime's kernel takes the variance as E[x²] - E[x]², which cancels badly. So the
+    // centering stays in front of it, except in PyTorch's spelling, which that runtime fuses
+    // itself.
+    const std::optional<Mean> centered = MeanSquareOf(spread);
+    const bool stays = centered && (root.op != Op::kDiv ||
+                                    spread->producer->input(0)->ProducedBy(Op::kPow) == nullptr);
+    return Fuse(root, Op::kLayerNormalization, stays ? *centered : *mean, *q,
+                static_cast<float>(epsilon), patch);
   }
   const std::optional<Mean> square = MeanSquareOf(spread);
   if (q->mean != nullptr || !square || square->x != q->numerator) return NoMatch();

@@ -133,6 +133,10 @@ std::optional<std::string> WhyUnavailable(const Node& node, const Node* preceden
   if (node.op == Op::kGather && type == DType::kString && !GathersSingleElements(node)) {
     return "ONNX Runtime's Gather copies only the first string of each row";
   }
+  const auto is_matrix = [](const Value* x) { return x && x->has_rank() && x->rank() > 1; };
+  if (node.op == Op::kClip && (is_matrix(node.input(1)) || is_matrix(node.input(2)))) {
+    return "the bounds of a Clip must be scalars";
+  }
   const bool has_precedent =
       precedent != nullptr && precedent->op == node.op && KernelType(*precedent) == type;
   if (has_precedent || HasKernel(node.op, type, node.opset)) return std::nullopt;

@@ -41,8 +41,10 @@ TEST(FuseNormalization, FusesKerasForm) {
       y = Add(xf, o)
     })",
                 R"(
-    g (float[N,3] x, float[3] g, float[3] b) => (float[N,3] y) {
-      y = LayerNormalization<axis = -1, epsilon = 0.25>(x, g, b)
+    g (float[N,3] x, float[3] g, float[3] b) => (float[N,3] y) <int64[1] axes = {1}> {
+      m = ReduceMean(x, axes)
+      d = Sub(x, m)
+      y = LayerNormalization<axis = -1, epsilon = 0.25>(d, g, b)
     })");
 }
 
