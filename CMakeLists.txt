@@ -38,7 +38,7 @@ target_link_libraries(onnxfold_internal INTERFACE
   absl::strings)
 
 # Parsing these is most of the time that a typical file takes to compile.
-set(ONNXFOLD_COMMON_HEADERS
+set(ONNXFOLD_COMMON_HEADERS ${ONNXFOLD_FIRST_HEADER}
   <algorithm> <deque> <filesystem> <functional> <map> <ranges> <variant>
   <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h>
   <absl/container/inlined_vector.h> <absl/status/statusor.h> <absl/strings/str_cat.h>

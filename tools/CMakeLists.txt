@@ -14,3 +14,8 @@ set_target_properties(onnxfold_cli PROPERTIES OUTPUT_NAME onnxfold)
 target_link_libraries(onnxfold_cli PRIVATE onnxfold_runtime CLI11::CLI11 nlohmann_json::nlohmann_json)
 # Each shared library costs start-up time, and abseil is about ninety of them.
 target_link_options(onnxfold_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
+
+if(ONNXFOLD_FIRST_HEADER)
+  target_precompile_headers(onnxfold_runtime PRIVATE ${ONNXFOLD_FIRST_HEADER})
+  target_precompile_headers(onnxfold_cli PRIVATE ${ONNXFOLD_FIRST_HEADER})
+endif()

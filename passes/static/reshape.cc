@@ -1,5 +1,6 @@
 // Reshaping and repeating padded tensors.
 #include <algorithm>
+#include <ranges>
 
 #include "ops/strided.h"
 #include "passes/static/site.h"
@@ -143,9 +144,9 @@ void LowerReshape(Site& site) {
   const std::span<const Dim> to = site.node.output()->shape();
   const std::vector<Group> groups = GroupsOf(site.node.input(0)->shape(), to);
   Padded x = site.inputs[0];
-  for (auto group = groups.rbegin(); group != groups.rend(); ++group) {
-    x = Merged(site.scope, x, group->first_input, group->first_input + group->inputs);
-    x = SplitUp(site.scope, x, group->first_input, to.subspan(group->first_output, group->outputs));
+  for (const Group& group : std::views::reverse(groups)) {
+    x = Merged(site.scope, x, group.first_input, group.first_input + group.inputs);
+    x = SplitUp(site.scope, x, group.first_input, to.subspan(group.first_output, group.outputs));
   }
   site.Bind(x);
 }

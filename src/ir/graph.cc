@@ -28,7 +28,7 @@ std::optional<Ints> Value::static_shape() const {
 }
 
 std::optional<Ints> Value::ints() const {
-  if (!facts.tensor || !(IsInteger(type()) || type() == DType::kBool)) return std::nullopt;
+  if (!facts.tensor || (!IsInteger(type()) && type() != DType::kBool)) return std::nullopt;
   return facts.tensor->ToInts();
 }
 

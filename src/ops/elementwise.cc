@@ -21,7 +21,7 @@ Axes BroadcastAllInputs(Signature& s) {
 void FollowContents(Signature& s) {
   const Signature::Output& output = s.output(0);
   const std::optional<Ints> dims = output.axes ? ConstantDims(ShapeOf(*output.axes)) : std::nullopt;
-  if (!IsIndex(s.type(0)) || !(IsIndex(output.type) || output.type == DType::kBool) || !dims ||
+  if (!IsIndex(s.type(0)) || (!IsIndex(output.type) && output.type != DType::kBool) || !dims ||
       dims->size() > 2 || ElementCount(*dims) > kMaxContents) {
     return;
   }

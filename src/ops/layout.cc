@@ -1,5 +1,6 @@
 // Operators that keep or repeat every element, under another shape or in another order.
 #include <algorithm>
+#include <ranges>
 
 #include "ops/contents.h"
 #include "ops/families.h"
@@ -79,9 +80,9 @@ void DescribeFlatten(Signature& s) {
 void DescribeSqueeze(Signature& s) {
   const std::vector<int> squeezed = SqueezedAxes(s.node);
   Axes axes = s.PassExcept(0, squeezed);
-  for (auto axis = squeezed.rbegin(); axis != squeezed.rend(); ++axis) {
-    Require(axes[*axis].dim.range().Contains(1));
-    axes.erase(axes.begin() + *axis);
+  for (const int axis : std::views::reverse(squeezed)) {
+    Require(axes[axis].dim.range().Contains(1));
+    axes.erase(axes.begin() + axis);
   }
   s.SetOutput(0, s.type(0), axes);
 }

@@ -1,6 +1,7 @@
 // Operators that combine the elements along some axes.
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "ops/contents.h"
 #include "ops/families.h"
@@ -57,11 +58,11 @@ double Step(Op op, double a, double b) {
 void DescribeReduce(Signature& s) {
   const std::vector<int> reduced = ReducedAxes(s.node);
   Axes axes = CombineAlong(s, reduced);
-  for (auto axis = reduced.rbegin(); axis != reduced.rend(); ++axis) {
+  for (const int axis : std::views::reverse(reduced)) {
     if (s.node.Flag("keepdims", true)) {
-      axes[*axis] = 1;
+      axes[axis] = 1;
     } else {
-      axes.erase(axes.begin() + *axis);
+      axes.erase(axes.begin() + axis);
     }
   }
   const bool gives_positions = s.node.op == Op::kArgMax || s.node.op == Op::kArgMin;

@@ -10,8 +10,7 @@ namespace onnxfold {
 const Node& Builder::Finish(const Node& node) {
   model_->Edit(node).position = position_;
   InferNode(*model_, node);
-  nodes_.push_back(&node);
-  return node;
+  return *nodes_.emplace_back(&node);
 }
 
 const Node& Builder::AddNode(Op op, Values inputs, Attributes attributes, int output_count) {

@@ -1,6 +1,7 @@
 #include "rewrite/rule.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -54,9 +55,9 @@ void Patch::DropUnusedNodes() {
   if (nodes().empty()) return;
   absl::flat_hash_set<const Node*> used;
   for (const Value* value : NewValues()) used.insert(value->producer);
-  for (auto node = nodes().rbegin(); node != nodes().rend(); ++node) {
-    if (!used.contains(*node)) continue;
-    for (const Value* input : (*node)->inputs) {
+  for (const Node* node : std::views::reverse(nodes())) {
+    if (!used.contains(node)) continue;
+    for (const Value* input : node->inputs) {
       if (input != nullptr) used.insert(input->producer);
     }
   }
@@ -97,7 +98,7 @@ Outcome Patch::Check() {
   DropUnusedNodes();
   for (const auto& [old_value, new_value] : replacements_) {
     if (new_value == nullptr || old_value->graph != &graph() ||
-        !(graph().Sees(*new_value) || new_value->graph == inlined_)) {
+        (!graph().Sees(*new_value) && new_value->graph != inlined_)) {
       FailInternally("a rewrite at %s leaves its graph", root_->Describe());
     }
     if (ProvablyDiffer(old_value->facts, new_value->facts)) {
