@@ -38,7 +38,7 @@ std::optional<Layer> MergeableLayer(const Node& node) {
   const bool is_plain = weight->is_constant() && IsCheapToCopy(weight) && weight->size() != 0 &&
                         (node.op == Op::kConv || weight->rank() == 2) && node.Int("group", 1) == 1;
   const Value* bias = layer->bias;
-  if (!is_plain || (bias != nullptr && !(bias->is_constant() && bias->rank() <= 1)) ||
+  if (!is_plain || (bias != nullptr && (!bias->is_constant() || bias->rank() > 1)) ||
       FusesWithUser(*layer)) {
     return std::nullopt;
   }

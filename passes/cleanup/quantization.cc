@@ -28,7 +28,7 @@ bool Undoes(const Node& quantize, const Node& dequantize) {
 Outcome SkipRoundTrip(const Node& quantize, Patch& patch) {
   const Value* real = quantize.input(0);
   const Node* mover = real->producer;
-  if (mover == nullptr || !(IsReshaping(mover->op) || mover->op == Op::kTranspose)) mover = nullptr;
+  if (mover != nullptr && !IsReshaping(mover->op) && mover->op != Op::kTranspose) mover = nullptr;
   const Node* dequantize = (mover ? mover->input(0) : real)->ProducedBy(Op::kDequantizeLinear);
   if (dequantize == nullptr) return NoMatch();
   if (!Undoes(quantize, *dequantize)) return patch.Refuse("the codes may change");

@@ -64,7 +64,8 @@ class Densifier {
     Values inputs = node.inputs;
     for (const Value*& input : inputs) {
       if (input == nullptr || IsSameInEveryRow(input, rows)) continue;
-      if ((input = Dense(input)) == nullptr) return nullptr;
+      input = Dense(input);
+      if (input == nullptr) return nullptr;
     }
     return patch_.Clone(node, inputs).output();
   }

@@ -5,6 +5,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "onnxfold/onnxfold.h"
 
@@ -22,7 +23,8 @@ void AddNamed(CLI::App& app, const std::string& flag, const std::string& form, c
       const size_t split = argument.rfind(separator);
       Value value{};
       if (split == std::string::npos || split == 0 || !parse(argument.substr(split + 1), value)) {
-        throw CLI::ValidationError(flag, "expected " + form + ", not \"" + argument + "\"");
+        throw CLI::ValidationError(flag,
+                                   absl::StrCat("expected ", form, ", not \"", argument, "\""));
       }
       const std::string name = argument.substr(0, split);
       if (into.try_emplace(name, value).first->second != value) {
