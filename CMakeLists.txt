@@ -23,6 +23,8 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc passes/*.cc)
 add_library(onnxfold ${sources})
 add_library(onnxfold::onnxfold ALIAS onnxfold)
 target_compile_features(onnxfold PUBLIC cxx_std_20)
+set_target_properties(onnxfold PROPERTIES
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON POSITION_INDEPENDENT_CODE ON)
 target_include_directories(onnxfold PUBLIC include)
 set_source_files_properties(src/api/onnxfold.cc
   PROPERTIES COMPILE_DEFINITIONS ONNXFOLD_VERSION="${PROJECT_VERSION}")

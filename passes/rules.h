@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "rewrite/rule.h"
+#include "onnxfold/rewrite/rule.h"
 
 namespace onnxfold {
 

@@ -15,7 +15,8 @@ target_link_libraries(onnxfold_cli PRIVATE onnxfold_runtime CLI11::CLI11 nlohman
 # Each shared library costs start-up time, and abseil is about ninety of them.
 target_link_options(onnxfold_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
 
+target_precompile_headers(onnxfold_cli PRIVATE ${ONNXFOLD_COMMON_HEADERS} <CLI/CLI.hpp>)
+
 if(ONNXFOLD_FIRST_HEADER)
   target_precompile_headers(onnxfold_runtime PRIVATE ${ONNXFOLD_FIRST_HEADER})
-  target_precompile_headers(onnxfold_cli PRIVATE ${ONNXFOLD_FIRST_HEADER})
 endif()

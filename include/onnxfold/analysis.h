@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 // What holds for each value of a model on every run that succeeds.
@@ -54,3 +55,4 @@ struct Analysis {
 };
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

@@ -15,6 +15,7 @@
 #include "onnxfold/options.h"   // IWYU pragma: export
 #include "onnxfold/report.h"    // IWYU pragma: export
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 // `output` may be `input`. After a failure it is as it was.
@@ -39,3 +40,4 @@ std::vector<RuleInfo> ListRules();
 const char* Version();
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

@@ -13,6 +13,7 @@ class ModelProto;
 class TensorProto;
 }  // namespace ONNX_NAMESPACE
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 // Runs a model that has one node and no inputs, and appends its outputs in order. After a failure
@@ -60,3 +61,4 @@ struct Options {
 };
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 struct Report {
@@ -56,3 +57,4 @@ struct Report {
 };
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

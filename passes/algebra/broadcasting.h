@@ -1,6 +1,6 @@
 #pragma once
 
-#include "rewrite/rule.h"
+#include "onnxfold/rewrite/rule.h"
 
 namespace onnxfold {
 

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <limits>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/algebra/algebra.h"
 #include "passes/algebra/broadcasting.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

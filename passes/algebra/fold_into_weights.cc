@@ -1,12 +1,12 @@
 // Arithmetic on each channel, taken into the layer before it or after it.
 #include <algorithm>
 
+#include "onnxfold/rewrite/match.h"
 #include "ops/strided.h"
 #include "passes/algebra/algebra.h"
 #include "passes/algebra/layer.h"
 #include "passes/algebra/reassociation.h"
 #include "passes/algebra/weights.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "onnxfold/rewrite/match.h"
 #include "ops/operands.h"
 #include "passes/algebra/algebra.h"
 #include "passes/algebra/broadcasting.h"
 #include "passes/algebra/constant_step.h"
 #include "passes/algebra/reassociation.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "rewrite/rule.h"
+#include "onnxfold/rewrite/rule.h"
 
 namespace onnxfold {
 

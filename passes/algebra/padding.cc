@@ -3,10 +3,10 @@
 #include <cmath>
 #include <limits>
 
+#include "onnxfold/rewrite/match.h"
 #include "ops/operands.h"
 #include "ops/value_range.h"
 #include "passes/algebra/algebra.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

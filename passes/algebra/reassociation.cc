@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "rewrite/match.h"
+#include "onnxfold/rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -1,7 +1,7 @@
 // Where regrouping arithmetic, though right in the reals, does harm.
 #pragma once
 
-#include "rewrite/rule.h"
+#include "onnxfold/rewrite/rule.h"
 
 namespace onnxfold {
 

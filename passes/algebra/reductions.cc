@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "onnxfold/rewrite/match.h"
 #include "ops/operands.h"
 #include "passes/algebra/algebra.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "onnxfold/rewrite/match.h"
 #include "ops/operands.h"
 #include "passes/algebra/algebra.h"
 #include "passes/algebra/constant_step.h"
 #include "passes/algebra/layer.h"
 #include "passes/algebra/reassociation.h"
-#include "rewrite/match.h"
 #include "rewrite/rounding.h"
 
 namespace onnxfold {

@@ -1,10 +1,10 @@
 // Layers that read the same input, such as attention's three projections, as one and a Split.
 #include <algorithm>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/algebra/algebra.h"
 #include "passes/algebra/layer.h"
 #include "passes/algebra/weights.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

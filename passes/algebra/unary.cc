@@ -1,10 +1,10 @@
 // Unary operators that cancel, or that a neighbour absorbs.
+#include "onnxfold/rewrite/match.h"
 #include "ops/value_range.h"
 #include "passes/algebra/algebra.h"
 #include "passes/algebra/broadcasting.h"
 #include "passes/algebra/constant_step.h"
 #include "passes/algebra/reassociation.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

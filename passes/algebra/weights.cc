@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "dim/dim.h"
+#include "onnxfold/dim/dim.h"
 #include "ops/strided.h"
 
 namespace onnxfold {

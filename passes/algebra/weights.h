@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "ir/tensor.h"
+#include "onnxfold/ir/tensor.h"
 
 namespace onnxfold {
 

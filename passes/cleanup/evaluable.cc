@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/op_info.h"
+#include "onnxfold/ops/op_info.h"
 #include "ops/operands.h"
 
 namespace onnxfold {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
-#include "ops/op_info.h"
+#include "onnxfold/ops/op_info.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/cleanup/evaluable.h"
 #include "shape/evaluate.h"

@@ -5,10 +5,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/removal.h"
-#include "ir/walk.h"
+#include "onnxfold/ir/walk.h"
+#include "onnxfold/rewrite/match.h"
 #include "passes/cleanup/cleanup.h"
 #include "rewrite/availability.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

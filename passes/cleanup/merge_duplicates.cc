@@ -4,7 +4,7 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/hash/hash.h"
-#include "ops/op_info.h"
+#include "onnxfold/ops/op_info.h"
 #include "passes/cleanup/cleanup.h"
 
 namespace onnxfold {

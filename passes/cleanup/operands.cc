@@ -2,9 +2,9 @@
 #include <algorithm>
 
 #include "ir/removal.h"
+#include "onnxfold/rewrite/match.h"
 #include "ops/contents.h"
 #include "passes/cleanup/cleanup.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -2,7 +2,7 @@
 // their DequantizeLinear and QuantizeLinear, which is how a runtime knows to run them on integers.
 #include <algorithm>
 
-#include "ops/op_info.h"
+#include "onnxfold/ops/op_info.h"
 #include "passes/cleanup/cleanup.h"
 
 namespace onnxfold {

@@ -2,11 +2,11 @@
 #include <cmath>
 #include <numbers>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/algebra/constant_step.h"
 #include "passes/algebra/reassociation.h"
 #include "passes/fusion/fusion.h"
 #include "passes/fusion/polynomial.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "onnxfold/rewrite/match.h"
 #include "ops/operands.h"
 #include "passes/algebra/constant_step.h"
 #include "passes/fusion/fusion.h"
 #include "passes/fusion/heads.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

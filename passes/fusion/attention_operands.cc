@@ -2,9 +2,9 @@
 // tokens into heads.
 #include <algorithm>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/fusion/fusion.h"
 #include "passes/fusion/heads.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -1,8 +1,8 @@
 // Where there is no Attention to take them in, the queries, keys and values at least share the
 // Reshape and the Transpose that split them into heads.
+#include "onnxfold/rewrite/match.h"
 #include "ops/operands.h"
 #include "passes/fusion/fusion.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

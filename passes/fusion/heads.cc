@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "onnxfold/rewrite/match.h"
 #include "ops/operands.h"
 #include "passes/shapes/targets.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "rewrite/builder.h"
+#include "onnxfold/rewrite/builder.h"
 
 namespace onnxfold {
 

@@ -2,9 +2,9 @@
 // Add around it.
 #include <algorithm>
 
+#include "onnxfold/rewrite/match.h"
 #include "ops/operands.h"
 #include "passes/fusion/fusion.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/algebra/broadcasting.h"
 #include "passes/algebra/constant_step.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "ir/graph.h"
+#include "onnxfold/ir/graph.h"
 
 namespace onnxfold {
 

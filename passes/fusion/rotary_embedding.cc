@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <numeric>
 
+#include "onnxfold/rewrite/match.h"
 #include "ops/operands.h"
 #include "ops/strided.h"
 #include "passes/algebra/broadcasting.h"
 #include "passes/fusion/fusion.h"
 #include "passes/fusion/heads.h"
 #include "passes/shapes/targets.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

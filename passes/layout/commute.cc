@@ -3,9 +3,9 @@
 #include <numeric>
 #include <ranges>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/layout/pieces.h"
 #include "passes/shapes/targets.h"
-#include "rewrite/match.h"
 #include "rewrite/rounding.h"
 
 namespace onnxfold {

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "onnxfold/rewrite/builder.h"
 #include "passes/layout/permutation.h"
-#include "rewrite/builder.h"
 
 namespace onnxfold {
 

@@ -1,10 +1,10 @@
 // The inputs of a Concat.
 #include <algorithm>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/layout/layout.h"
 #include "passes/layout/pieces.h"
 #include "passes/shapes/targets.h"
-#include "rewrite/match.h"
 #include "shape/evaluate.h"
 
 namespace onnxfold {

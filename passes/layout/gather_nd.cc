@@ -1,9 +1,9 @@
 // GatherND with fewer than two coordinates in a row.
 #include <numeric>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/layout/layout.h"
 #include "passes/shapes/targets.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -1,9 +1,9 @@
 // Between Gather and Slice: whichever needs no second node to restore or drop the axis.
 #include <algorithm>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/layout/layout.h"
 #include "passes/layout/pieces.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "ops/op_info.h"
+#include "onnxfold/ops/op_info.h"
 #include "passes/layout/pieces.h"
 
 namespace onnxfold {

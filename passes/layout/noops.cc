@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/layout/layout.h"
 #include "passes/layout/pieces.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/layout/commute.h"
 #include "passes/layout/layout.h"
 #include "passes/layout/pieces.h"
 #include "passes/shapes/targets.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

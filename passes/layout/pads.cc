@@ -1,9 +1,9 @@
 // What follows a Pad and only adds to its border, or takes from it.
 #include <algorithm>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/layout/layout.h"
 #include "passes/layout/pieces.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "rewrite/match.h"
+#include "onnxfold/rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "onnxfold/rewrite/builder.h"
 #include "ops/operands.h"
-#include "rewrite/builder.h"
 
 namespace onnxfold {
 
@@ -46,8 +46,6 @@ std::optional<std::vector<Builder::Cut>> ConstantCuts(const Node& slice);
 Ints PadsOperand(const std::vector<Padding>& padding);
 
 // Of a Concat, Split or Gather, counted from the front.
-inline int AxisOf(const Node& node) { return node.input(0)->Axis(node.Int("axis", 0)); }
-
 // The only user of the value, if that just gives it another, known shape in the same graph.
 const Node* OnlyReshaping(const Value* value);
 

@@ -7,10 +7,10 @@
 #include <ranges>
 
 #include "absl/container/flat_hash_map.h"
+#include "onnxfold/rewrite/match.h"
 #include "passes/layout/layout.h"
 #include "passes/layout/pieces.h"
 #include "passes/shapes/targets.h"
-#include "rewrite/match.h"
 #include "shape/evaluate.h"
 
 namespace onnxfold {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "ops/op_info.h"
+#include "onnxfold/ops/op_info.h"
 #include "passes/layout/layout.h"
 
 namespace onnxfold {

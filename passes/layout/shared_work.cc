@@ -1,9 +1,9 @@
 // The same elementwise operator on every piece, done once on the whole.
 #include <algorithm>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/layout/layout.h"
 #include "passes/layout/pieces.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "onnxfold/rewrite/match.h"
 #include "passes/layout/commute.h"
 #include "passes/layout/layout.h"
 #include "passes/layout/pieces.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

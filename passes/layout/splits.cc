@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <tuple>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/layout/layout.h"
 #include "passes/layout/pieces.h"
 #include "passes/shapes/targets.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

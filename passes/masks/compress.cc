@@ -3,12 +3,12 @@
 #include <numeric>
 
 #include "absl/container/flat_hash_set.h"
-#include "ir/walk.h"
+#include "onnxfold/ir/walk.h"
+#include "onnxfold/rewrite/match.h"
 #include "ops/contents.h"
 #include "passes/masks/coordinates.h"
 #include "passes/masks/masks.h"
 #include "rewrite/dim_builder.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -1,7 +1,7 @@
 // An NMS whose result is cut to its first rows need not look for more than that in any class.
 #include <algorithm>
 
-#include "ops/op_info.h"
+#include "onnxfold/ops/op_info.h"
 #include "ops/operands.h"
 #include "passes/masks/masks.h"
 

@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "absl/container/flat_hash_map.h"
+#include "onnxfold/rewrite/match.h"
 #include "passes/masks/coordinates.h"
 #include "passes/masks/masks.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

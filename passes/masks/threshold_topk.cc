@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "onnxfold/rewrite/match.h"
 #include "ops/contents.h"
 #include "ops/value_range.h"
 #include "passes/masks/coordinates.h"
 #include "passes/masks/masks.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

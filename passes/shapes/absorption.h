@@ -1,7 +1,7 @@
 // Operators that can give their result with or without an axis of extent 1.
 #pragma once
 
-#include "rewrite/builder.h"
+#include "onnxfold/rewrite/builder.h"
 
 namespace onnxfold {
 

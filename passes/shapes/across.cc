@@ -1,9 +1,9 @@
 // Reshapes on both sides of a MatMul, Gather or Concat.
 #include <algorithm>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/shapes/shapes.h"
 #include "passes/shapes/targets.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -1,10 +1,10 @@
 // Expansions in front of operators that broadcast by themselves.
 #include <algorithm>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/shapes/expansion.h"
 #include "passes/shapes/shapes.h"
 #include "passes/shapes/targets.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -1,11 +1,11 @@
 // Expand, Tile and ConstantOfShape beside each other, and beside operators that only move elements.
 #include <algorithm>
 
+#include "onnxfold/rewrite/match.h"
 #include "passes/shapes/expansion.h"
 #include "passes/shapes/shape_builder.h"
 #include "passes/shapes/shapes.h"
 #include "passes/shapes/targets.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "rewrite/builder.h"
+#include "onnxfold/rewrite/builder.h"
 
 namespace onnxfold {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
-#include "ir/graph.h"
+#include "onnxfold/ir/graph.h"
 
 namespace onnxfold {
 

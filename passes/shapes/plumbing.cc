@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
-#include "ir/walk.h"
+#include "onnxfold/ir/walk.h"
 #include "passes/shapes/shape_builder.h"
 #include "passes/shapes/shapes.h"
 #include "passes/shapes/targets.h"

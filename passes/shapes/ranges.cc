@@ -1,6 +1,6 @@
 // A Range as the indices of a Gather, and as the data of a Gather or Slice.
+#include "onnxfold/ops/signature.h"
 #include "ops/operands.h"
-#include "ops/signature.h"
 #include "ops/value_range.h"
 #include "passes/shapes/shape_builder.h"
 #include "passes/shapes/shapes.h"

@@ -4,10 +4,10 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
+#include "onnxfold/rewrite/match.h"
 #include "passes/shapes/absorption.h"
 #include "passes/shapes/shapes.h"
 #include "passes/shapes/targets.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

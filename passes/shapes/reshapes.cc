@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <ranges>
 
+#include "onnxfold/rewrite/match.h"
 #include "ops/contents.h"
 #include "passes/shapes/shapes.h"
 #include "passes/shapes/targets.h"
-#include "rewrite/match.h"
 
 namespace onnxfold {
 namespace {

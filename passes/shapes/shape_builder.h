@@ -7,8 +7,8 @@
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/functional/function_ref.h"
+#include "onnxfold/rewrite/builder.h"
 #include "passes/shapes/extent_index.h"
-#include "rewrite/builder.h"
 
 namespace onnxfold {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "onnxfold/ops/op_info.h"
 #include "ops/contents.h"
-#include "ops/op_info.h"
 
 namespace onnxfold {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "rewrite/builder.h"
+#include "onnxfold/rewrite/builder.h"
 #include "shape/nonzero_dims.h"
 
 namespace onnxfold {

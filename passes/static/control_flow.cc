@@ -219,7 +219,7 @@ class LoopLowering {
     const Value* buffer =
         Carry(output.name, Expanded(scope_.builder(), Zero(b, output.type()), dims));
     Carry("count", b.Int(0));
-    const Value* number = b.Squeeze(iteration, AxesUpTo(iteration->rank()));
+    const Value* number = b.Squeeze(iteration, AxesBetween(0, iteration->rank()));
     const Value* place = b.Reshape(b.Min(number, b.Int(dims[0] - 1)), {1, 1});
     const Value* written = b.Add(Op::kScatterND, {buffer, place, b.Unsqueeze(row, {0})});
     const Value* count = Plus(b, number, b.Int(1));

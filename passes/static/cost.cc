@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "ir/walk.h"
-#include "ops/op_info.h"
+#include "onnxfold/ir/walk.h"
+#include "onnxfold/ops/op_info.h"
 #include "passes/static/make_static.h"
 
 namespace onnxfold {

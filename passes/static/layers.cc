@@ -8,12 +8,6 @@
 namespace onnxfold {
 namespace {
 
-std::vector<int> AxesFrom(int first, int rank) {
-  std::vector<int> axes = AxesUpTo(rank);
-  axes.erase(axes.begin(), axes.begin() + first);
-  return axes;
-}
-
 bool IsPaddedAlong(const Padded& x, const std::vector<int>& axes) {
   return std::ranges::any_of(axes, [&](int axis) { return x.axes[axis] != nullptr; });
 }
@@ -47,7 +41,7 @@ float EpsilonOf(const Node& node) { return node.Float("epsilon", 1e-5F); }
 
 void LowerLayerNormalization(Site& site) {
   const int rank = site.inputs[0].rank();
-  const std::vector<int> axes = AxesFrom(NormalizeAxis(site.node.Int("axis", -1), rank), rank);
+  const std::vector<int> axes = AxesBetween(NormalizeAxis(site.node.Int("axis", -1), rank), rank);
   if (!IsPaddedAlong(site.inputs[0], axes)) return LowerBySignature(site);
   Require(!site.node.IsOutputUsed(1) && !site.node.IsOutputUsed(2));
   for (int axis = 0; axis < rank; ++axis) {
@@ -67,7 +61,7 @@ void LowerLayerNormalization(Site& site) {
 void LowerGroupNormalization(Site& site) {
   Builder& b = site.b;
   const int rank = site.inputs[0].rank();
-  if (!IsPaddedAlong(site.inputs[0], AxesFrom(2, rank))) return LowerBySignature(site);
+  if (!IsPaddedAlong(site.inputs[0], AxesBetween(2, rank))) return LowerBySignature(site);
   site.Align();
   const Padded& x = site.inputs[0];
   const int64_t groups = site.node.Int("num_groups", x.size(1));
@@ -78,7 +72,8 @@ void LowerGroupNormalization(Site& site) {
   dims.insert(dims.begin() + 2, x.size(1) / groups);
   grouped.axes.insert(grouped.axes.begin() + 2, nullptr);
   grouped.value = b.Reshape(x.value, dims);
-  const Value* standardized = Standardized(b, grouped, AxesFrom(2, rank + 1), EpsilonOf(site.node));
+  const Value* standardized =
+      Standardized(b, grouped, AxesBetween(2, rank + 1), EpsilonOf(site.node));
   BindScaled(site, b.Reshape(standardized, DimsOf(x.value)),
              [&](const Value* parameter) { return Along(b, parameter, 1, rank); });
 }
@@ -94,7 +89,7 @@ void LowerMeanVarianceNormalization(Site& site) {
 void LowerAveragePool(Site& site) {
   Builder& b = site.b;
   const int rank = site.inputs[0].rank();
-  const std::vector<int> spatial = AxesFrom(2, rank);
+  const std::vector<int> spatial = AxesBetween(2, rank);
   const bool needs_counts = std::ranges::any_of(spatial, [&](int axis) {
     return site.inputs[0].axes[axis] != nullptr &&
            site.signature.LinkOf({0, axis}) == Axis::kUnlinked;

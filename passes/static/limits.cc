@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "ir/error.h"
-#include "ir/walk.h"
+#include "onnxfold/ir/error.h"
+#include "onnxfold/ir/walk.h"
+#include "onnxfold/rewrite/builder.h"
 #include "passes/static/tensors.h"
-#include "rewrite/builder.h"
 #include "shape/infer.h"
 
 namespace onnxfold {
@@ -131,7 +131,7 @@ void RowLimits::Impose() {
     if (value != nullptr && value->has_rank() && value->producer != nullptr)
       Cut(*value, request.rows);
   }
-  model_->KeepOutputs(model_->graph(), AxesUpTo(own_outputs_));
+  model_->KeepOutputs(model_->graph(), AxesBetween(0, own_outputs_));
 }
 
 void RowLimits::Lift() { model_->dims().ClearLimits(); }

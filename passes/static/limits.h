@@ -7,7 +7,7 @@
 #include <tuple>
 #include <vector>
 
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 namespace onnxfold {
 

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "ir/error.h"
-#include "ir/walk.h"
+#include "onnxfold/ir/error.h"
+#include "onnxfold/ir/walk.h"
 #include "passes/static/site.h"
 #include "passes/static/tensors.h"
 #include "shape/infer.h"

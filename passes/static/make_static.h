@@ -1,7 +1,7 @@
 // Rewrites a model so that every tensor has a constant shape, and its results stay exact.
 #pragma once
 
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 #include "onnxfold/report.h"
 #include "passes/static/limits.h"  // IWYU pragma: export
 

@@ -49,7 +49,7 @@ const Value* CornersOf(Builder& b, const Value* boxes, bool has_centers) {
 
 const Value* ScalarOperand(Site& site, int input) {
   if (site.node.input(input) == nullptr) return nullptr;
-  return site.b.Squeeze(site.inputs[input].value, AxesUpTo(site.inputs[input].rank()));
+  return site.b.Squeeze(site.inputs[input].value, AxesBetween(0, site.inputs[input].rank()));
 }
 
 Candidates SortCandidates(Site& site) {

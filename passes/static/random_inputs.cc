@@ -1,11 +1,11 @@
 #include <set>
 
 #include "absl/strings/str_cat.h"
-#include "ir/error.h"
-#include "ir/walk.h"
-#include "ops/op_info.h"
+#include "onnxfold/ir/error.h"
+#include "onnxfold/ir/walk.h"
+#include "onnxfold/ops/op_info.h"
+#include "onnxfold/rewrite/builder.h"
 #include "passes/static/make_static.h"
-#include "rewrite/builder.h"
 
 namespace onnxfold {
 namespace {

@@ -37,7 +37,7 @@ void LowerReduction(Site& site) {
 
 void LowerMean(Site& site) {
   const bool is_pool = site.node.op == Op::kGlobalAveragePool;
-  std::vector<int> axes = is_pool ? AxesUpTo(site.inputs[0].rank()) : ReducedAxes(site.node);
+  std::vector<int> axes = is_pool ? AxesBetween(0, site.inputs[0].rank()) : ReducedAxes(site.node);
   if (is_pool) axes.erase(axes.begin(), axes.begin() + 2);
   const Dim size = ReducedSize(site, axes);
   if (size.is_constant()) return LowerBySignature(site);

@@ -156,7 +156,7 @@ void LowerExpand(Site& site) {
   Padded x = site.inputs[0];
   const int rank = site.node.output()->rank();
   const int added = rank - x.rank();
-  x.value = b.Unsqueeze(x.value, AxesUpTo(added));
+  x.value = b.Unsqueeze(x.value, AxesBetween(0, added));
   x.axes.insert(x.axes.begin(), added, nullptr);
   Ints dims = DimsOf(x.value);
   for (int axis = 0; axis < rank; ++axis) {

@@ -124,7 +124,7 @@ std::vector<float> ScalesOf(const Node& resize, const std::vector<int>& axes) {
 void LowerResize(Site& site) {
   const Node& node = site.node;
   const int rank = site.inputs[0].rank();
-  const std::vector<int> all = AxesUpTo(rank);
+  const std::vector<int> all = AxesBetween(0, rank);
   const std::vector<int> listed =
       NormalizeAxes(node.IntList("axes", {all.begin(), all.end()}), rank);
   const std::vector<float> scales = ScalesOf(node, listed);

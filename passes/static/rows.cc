@@ -101,7 +101,7 @@ const Value* ValidPlaces(Builder& b, const Padded& x, std::span<const int> axes)
 }
 
 const Value* ValidPlaces(Builder& b, const Padded& x) {
-  return ValidPlaces(b, x, AxesUpTo(x.rank()));
+  return ValidPlaces(b, x, AxesBetween(0, x.rank()));
 }
 
 Padded Fill(Builder& b, const Padded& x, std::span<const int> axes, const Value* scalar) {
@@ -114,7 +114,7 @@ Padded Fill(Builder& b, const Padded& x, std::span<const int> axes, const Value*
 }
 
 Padded Fill(Builder& b, const Padded& x, const Value* scalar) {
-  return Fill(b, x, AxesUpTo(x.rank()), scalar);
+  return Fill(b, x, AxesBetween(0, x.rank()), scalar);
 }
 
 const Value* MeanOver(Builder& b, const Padded& x, const std::vector<int>& axes, bool keep_dims) {

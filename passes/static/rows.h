@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "rewrite/builder.h"
+#include "onnxfold/rewrite/builder.h"
 
 namespace onnxfold {
 

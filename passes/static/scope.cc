@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "ir/walk.h"
+#include "onnxfold/ir/walk.h"
 #include "ops/contents.h"
 #include "passes/static/site.h"
 #include "passes/static/tensors.h"
@@ -86,7 +86,7 @@ void Scope::AddOverflow(const Value* exceeded) {
   if (exceeded->size() != 1) {
     exceeded = b.Cast(b.Reduce(Op::kReduceSum, b.Cast(exceeded, DType::kInt64), {}), DType::kBool);
   }
-  exceeded = b.Squeeze(exceeded, AxesUpTo(exceeded->rank()));
+  exceeded = b.Squeeze(exceeded, AxesBetween(0, exceeded->rank()));
   overflow_ = overflow_ != nullptr ? b.Add(Op::kOr, {overflow_, exceeded}) : exceeded;
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "ops/op_info.h"
+#include "onnxfold/ops/op_info.h"
 #include "passes/static/scope.h"
 
 namespace onnxfold {

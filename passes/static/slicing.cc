@@ -124,7 +124,7 @@ void LowerPad(Site& site) {
   const DType type = x.value->type();
   const Value* filler =
       site.node.input(2) != nullptr ? b.Cast(site.inputs[2].value, type) : Zero(b, type);
-  filler = b.Squeeze(filler, AxesUpTo(filler->rank()));
+  filler = b.Squeeze(filler, AxesBetween(0, filler->rank()));
   const std::vector<Padding> padding = PaddingOf(site.node, b.dims());
   Ints fixed(size_t{2} * x.rank());
   for (int axis = 0; axis < x.rank(); ++axis) {

@@ -121,7 +121,7 @@ void LowerTopK(Site& site) {
 void LowerRange(Site& site) {
   Builder& b = site.b;
   const auto operand = [&](int i) {
-    return b.Squeeze(site.inputs[i].value, AxesUpTo(site.inputs[i].rank()));
+    return b.Squeeze(site.inputs[i].value, AxesBetween(0, site.inputs[i].rank()));
   };
   const Dim extent = site.extent(0);
   const int64_t bound = site.scope.Bound(extent);

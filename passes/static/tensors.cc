@@ -23,12 +23,6 @@ const Value* Times(Builder& b, const Value* x, const Value* y) {
   return IsScalar(y, 1) ? x : b.Add(Op::kMul, {x, y});
 }
 
-std::vector<int> AxesUpTo(int rank) {
-  std::vector<int> axes(rank);
-  std::iota(axes.begin(), axes.end(), 0);
-  return axes;
-}
-
 Ints DimsOf(const Value* x) {
   std::optional<Ints> dims = x->static_shape();
   if (!dims) throw Undecidable();

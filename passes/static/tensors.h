@@ -3,12 +3,12 @@
 
 #include <vector>
 
-#include "ops/signature.h"
-#include "rewrite/builder.h"
+#include "onnxfold/ops/signature.h"
+#include "onnxfold/rewrite/builder.h"
+#include "ops/operands.h"
 
 namespace onnxfold {
 
-std::vector<int> AxesUpTo(int rank);
 Ints DimsOf(const Value* x);
 
 // int64[size]: 0, 1, 2 and so on.

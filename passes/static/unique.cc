@@ -30,7 +30,7 @@ const Value* SortKeys(Builder& b, const Padded& x, int axis) {
   const DType wide = !IsFloat(type) ? DType::kInt64 : type == DType::kDouble ? type : DType::kFloat;
   const Value* keys =
       Fill(b, x.With(b.Cast(x.value, wide)), NeutralScalar(b, wide, Neutral::kHighest)).value;
-  std::vector<int> permutation = AxesUpTo(x.rank());
+  std::vector<int> permutation = AxesBetween(0, x.rank());
   std::rotate(permutation.begin(), permutation.begin() + axis, permutation.begin() + axis + 1);
   return b.Reshape(b.Transpose(keys, permutation), {x.size(axis), -1});
 }

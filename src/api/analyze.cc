@@ -6,7 +6,7 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
 #include "ir/outputs.h"
-#include "ir/walk.h"
+#include "onnxfold/ir/walk.h"
 #include "ops/contents.h"
 #include "shape/infer.h"
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ir/model.h"
 #include "onnxfold/analysis.h"
+#include "onnxfold/ir/model.h"
 
 namespace onnxfold {
 

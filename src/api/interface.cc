@@ -6,10 +6,10 @@
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
 #include "api/pin.h"
-#include "ir/error.h"
 #include "ir/removal.h"
-#include "ir/walk.h"
-#include "ops/op_info.h"
+#include "onnxfold/ir/error.h"
+#include "onnxfold/ir/walk.h"
+#include "onnxfold/ops/op_info.h"
 #include "shape/infer.h"
 
 namespace onnxfold {

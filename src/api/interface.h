@@ -1,7 +1,7 @@
 // The options that change what a model takes, gives and keeps.
 #pragma once
 
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 #include "onnxfold/options.h"
 
 namespace onnxfold {

@@ -8,7 +8,7 @@
 #include "io/export.h"
 #include "io/load.h"
 #include "io/save.h"
-#include "ir/error.h"
+#include "onnxfold/ir/error.h"
 
 namespace onnxfold {
 namespace {

@@ -9,9 +9,9 @@
 #include "api/conversions.h"
 #include "io/functions.h"
 #include "io/schema.h"
-#include "ir/error.h"
 #include "ir/outputs.h"
-#include "ir/walk.h"
+#include "onnxfold/ir/error.h"
+#include "onnxfold/ir/walk.h"
 #include "shape/infer.h"
 
 namespace onnxfold {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 namespace onnxfold {
 

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "absl/strings/str_join.h"
-#include "ir/error.h"
-#include "ir/walk.h"
+#include "onnxfold/ir/error.h"
+#include "onnxfold/ir/walk.h"
 
 namespace onnxfold {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 #include "onnxfold/options.h"
 
 namespace onnxfold {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "ir/error.h"
+#include "onnxfold/ir/error.h"
 #include "onnxfold/onnxfold.h"
 
 namespace onnxfold {

@@ -1,7 +1,7 @@
 // Inequalities between dims.
 #include <algorithm>
 
-#include "dim/dim.h"
+#include "onnxfold/dim/dim.h"
 
 namespace onnxfold {
 namespace {

@@ -1,4 +1,4 @@
-#include "dim/interval.h"
+#include "onnxfold/dim/interval.h"
 
 namespace onnxfold {
 namespace {

@@ -2,8 +2,8 @@
 #include <algorithm>
 #include <iterator>
 
-#include "dim/dim.h"
-#include "dim/pool.h"
+#include "onnxfold/dim/dim.h"
+#include "onnxfold/dim/pool.h"
 
 namespace onnxfold {
 namespace {

@@ -1,4 +1,4 @@
-#include "dim/pool.h"
+#include "onnxfold/dim/pool.h"
 
 #include <deque>
 #include <string>

@@ -1,6 +1,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "dim/dim.h"
+#include "onnxfold/dim/dim.h"
 
 namespace onnxfold {
 namespace {

@@ -5,7 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "io/export.h"
 #include "io/tensor_proto.h"
-#include "ir/error.h"
+#include "onnxfold/ir/error.h"
 
 namespace onnxfold {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 #include "onnxfold/options.h"
 
 namespace onnxfold {

@@ -9,9 +9,9 @@
 #include "io/functions.h"
 #include "io/spelling.h"
 #include "io/tensor_proto.h"
-#include "ir/error.h"
 #include "ir/outputs.h"
-#include "ir/walk.h"
+#include "onnxfold/ir/error.h"
+#include "onnxfold/ir/walk.h"
 
 namespace onnxfold {
 namespace {

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "io/proto.h"
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 namespace onnxfold {
 

@@ -7,9 +7,9 @@
 
 #include "absl/strings/str_format.h"
 #include "io/schema_lookup.h"
-#include "ir/error.h"
 #include "onnx/checker.h"
 #include "onnx/inliner/inliner.h"
+#include "onnxfold/ir/error.h"
 
 namespace onnxfold {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 namespace ONNX_NAMESPACE {
 class ModelProto;

@@ -7,8 +7,8 @@
 #include "absl/strings/ascii.h"
 #include "io/spelling.h"
 #include "io/validate.h"
-#include "ir/error.h"
-#include "ir/walk.h"
+#include "onnxfold/ir/error.h"
+#include "onnxfold/ir/walk.h"
 
 namespace onnxfold {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "io/proto.h"
 #include "io/tensor_proto.h"
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 namespace onnxfold {
 

@@ -8,7 +8,7 @@
 #include "io/import.h"
 #include "io/validate.h"
 #include "io/wire_reader.h"
-#include "ir/error.h"
+#include "onnxfold/ir/error.h"
 
 namespace onnxfold {
 namespace {

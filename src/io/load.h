@@ -5,7 +5,7 @@
 #include <memory>
 #include <string_view>
 
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 namespace ONNX_NAMESPACE {
 class ModelProto;

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "ir/error.h"
+#include "onnxfold/ir/error.h"
 
 namespace onnxfold {
 namespace {

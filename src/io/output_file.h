@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "ir/tensor.h"
+#include "onnxfold/ir/tensor.h"
 
 namespace onnxfold {
 

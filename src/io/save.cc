@@ -10,7 +10,7 @@
 #include "io/tensor_proto.h"
 #include "io/wire_format.h"
 #include "io/wire_reader.h"
-#include "ir/error.h"
+#include "onnxfold/ir/error.h"
 
 namespace onnxfold {
 namespace {
@@ -76,11 +76,6 @@ class Splice {
   std::vector<Piece> pieces_;
   int64_t size_ = 0;
 };
-
-bool IsSameFile(const fs::path& a, const fs::path& b) {
-  std::error_code ignored;
-  return fs::equivalent(a, b, ignored);
-}
 
 bool IsTaken(const fs::path& path) {
   std::error_code ignored;

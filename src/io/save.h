@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 namespace onnxfold {
 

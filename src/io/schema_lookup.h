@@ -3,9 +3,9 @@
 #include <string>
 
 #include "io/proto.h"
-#include "io/schema.h"  // IWYU pragma: export
-#include "ir/model.h"
+#include "io/schema.h"         // IWYU pragma: export
 #include "onnx/defs/schema.h"  // IWYU pragma: export
+#include "onnxfold/ir/model.h"
 
 namespace onnxfold {
 

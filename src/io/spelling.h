@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 namespace onnxfold {
 

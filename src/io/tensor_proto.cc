@@ -7,7 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "ir/error.h"
+#include "onnxfold/ir/error.h"
 
 namespace onnxfold {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "io/proto.h"
-#include "ir/graph.h"
+#include "onnxfold/ir/graph.h"
 
 namespace onnxfold {
 

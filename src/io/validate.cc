@@ -1,8 +1,8 @@
 #include "io/validate.h"
 
 #include "io/schema_lookup.h"
-#include "ir/error.h"
 #include "onnx/checker.h"
+#include "onnxfold/ir/error.h"
 
 namespace onnxfold {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/proto.h"
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 namespace onnxfold {
 

@@ -10,7 +10,7 @@
 
 #include "io/tensor_proto.h"
 #include "io/wire_format.h"
-#include "ir/error.h"
+#include "onnxfold/ir/error.h"
 
 namespace onnxfold {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/proto.h"
-#include "ir/file.h"
+#include "onnxfold/ir/file.h"
 
 namespace onnxfold {
 

@@ -1,4 +1,4 @@
-#include "ir/dtype.h"
+#include "onnxfold/ir/dtype.h"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "ir/file.h"
+#include "onnxfold/ir/file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -7,9 +7,14 @@
 #include <cerrno>
 #include <system_error>
 
-#include "ir/error.h"
+#include "onnxfold/ir/error.h"
 
 namespace onnxfold {
+
+bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code ignored;
+  return a.lexically_normal() == b.lexically_normal() || std::filesystem::equivalent(a, b, ignored);
+}
 
 std::string LastSystemError() { return std::generic_category().message(errno); }
 

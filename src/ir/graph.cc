@@ -1,4 +1,4 @@
-#include "ir/graph.h"
+#include "onnxfold/ir/graph.h"
 
 #include <algorithm>
 

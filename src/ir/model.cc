@@ -1,4 +1,4 @@
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 #include <utility>
 

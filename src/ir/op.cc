@@ -1,4 +1,4 @@
-#include "ir/op.h"
+#include "onnxfold/ir/op.h"
 
 #include <algorithm>
 #include <array>

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 namespace onnxfold {
 

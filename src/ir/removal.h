@@ -2,7 +2,7 @@
 #pragma once
 
 #include "absl/functional/function_ref.h"
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 namespace onnxfold {
 

@@ -1,4 +1,4 @@
-#include "ir/tensor.h"
+#include "onnxfold/ir/tensor.h"
 
 #include <Eigen/Core>
 #include <algorithm>
@@ -9,8 +9,8 @@
 #include <utility>
 #include <variant>
 
-#include "dim/dim.h"
-#include "ir/error.h"
+#include "onnxfold/dim/dim.h"
+#include "onnxfold/ir/error.h"
 
 namespace onnxfold {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "ops/op_info.h"
+#include "onnxfold/ops/op_info.h"
 
 namespace onnxfold {
 

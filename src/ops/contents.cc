@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/op_info.h"
+#include "onnxfold/ops/op_info.h"
 #include "ops/value_range.h"
 
 namespace onnxfold {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "dim/pool.h"
-#include "ir/graph.h"
+#include "onnxfold/dim/pool.h"
+#include "onnxfold/ir/graph.h"
 
 namespace onnxfold {
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ops/op_info.h"
+#include "onnxfold/ops/op_info.h"
 
 namespace onnxfold {
 

@@ -1,7 +1,7 @@
 // Operators that read or write at positions that another tensor gives.
 #include <algorithm>
 
-#include "ir/error.h"
+#include "onnxfold/ir/error.h"
 #include "ops/families.h"
 #include "ops/strided.h"
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "ops/signature.h"
+#include "onnxfold/ops/signature.h"
 
 namespace onnxfold {
 

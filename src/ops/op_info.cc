@@ -1,4 +1,4 @@
-#include "ops/op_info.h"
+#include "onnxfold/ops/op_info.h"
 
 #include <algorithm>
 #include <array>

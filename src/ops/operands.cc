@@ -4,16 +4,10 @@
 #include <limits>
 #include <numeric>
 
-#include "ops/signature.h"
+#include "onnxfold/ops/signature.h"
 
 namespace onnxfold {
 namespace {
-
-std::vector<int> AxesBetween(int first, int last) {
-  std::vector<int> axes(last - first);
-  std::iota(axes.begin(), axes.end(), first);
-  return axes;
-}
 
 std::vector<int> Ascending(std::vector<int> axes) {
   std::ranges::sort(axes);
@@ -58,6 +52,12 @@ std::optional<SliceRange> ResolveRange(Dim extent, Dim start, Dim end, Dim step)
 }
 
 }  // namespace
+
+std::vector<int> AxesBetween(int first, int last) {
+  std::vector<int> axes(last - first);
+  std::iota(axes.begin(), axes.end(), first);
+  return axes;
+}
 
 std::vector<int> NormalizeAxes(const Ints& axes, int rank) {
   std::vector<int> normalized;

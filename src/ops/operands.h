@@ -5,10 +5,16 @@
 #include <optional>
 #include <vector>
 
-#include "dim/pool.h"
-#include "ir/graph.h"
+#include "onnxfold/dim/pool.h"
+#include "onnxfold/ir/graph.h"
 
 namespace onnxfold {
+
+// From `first` up to but not including `last`.
+std::vector<int> AxesBetween(int first, int last);
+
+// The attribute "axis", for the operators that take it to be 0 where it is absent.
+inline int AxisOf(const Node& node) { return node.input(0)->Axis(node.Int("axis", 0)); }
 
 // Checks that each is in range, and that none repeats.
 std::vector<int> NormalizeAxes(const Ints& axes, int rank);

@@ -1,4 +1,4 @@
-#include "ops/signature.h"
+#include "onnxfold/ops/signature.h"
 
 #include <algorithm>
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "dim/dim.h"
+#include "onnxfold/dim/dim.h"
 
 namespace onnxfold {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "ir/tensor.h"
+#include "onnxfold/ir/tensor.h"
 
 namespace onnxfold {
 

@@ -5,7 +5,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/container/flat_hash_map.h"
-#include "ops/op_info.h"
+#include "onnxfold/ops/op_info.h"
 
 namespace onnxfold {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <limits>
 
-#include "dim/interval.h"
-#include "ir/graph.h"
+#include "onnxfold/dim/interval.h"
+#include "onnxfold/ir/graph.h"
 
 namespace onnxfold {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "ir/graph.h"
+#include "onnxfold/ir/graph.h"
 
 namespace onnxfold {
 

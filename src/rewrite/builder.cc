@@ -1,4 +1,4 @@
-#include "rewrite/builder.h"
+#include "onnxfold/rewrite/builder.h"
 
 #include <algorithm>
 

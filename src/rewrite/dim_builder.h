@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "absl/container/flat_hash_map.h"
-#include "rewrite/builder.h"
+#include "onnxfold/rewrite/builder.h"
 
 namespace onnxfold {
 

@@ -1,4 +1,4 @@
-#include "rewrite/match.h"
+#include "onnxfold/rewrite/match.h"
 
 #include <algorithm>
 #include <cmath>

@@ -6,8 +6,8 @@
 #include <queue>
 #include <ranges>
 
-#include "ir/error.h"
-#include "ir/walk.h"
+#include "onnxfold/ir/error.h"
+#include "onnxfold/ir/walk.h"
 #include "shape/infer.h"
 #include "shape/nonzero_dims.h"
 

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rewrite/rule.h"
+#include "onnxfold/rewrite/rule.h"
 
 namespace onnxfold {
 

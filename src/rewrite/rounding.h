@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ir/graph.h"
+#include "onnxfold/ir/graph.h"
 
 namespace onnxfold {
 

@@ -1,11 +1,11 @@
-#include "rewrite/rule.h"
+#include "onnxfold/rewrite/rule.h"
 
 #include <algorithm>
 #include <ranges>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
-#include "ir/error.h"
+#include "onnxfold/ir/error.h"
 #include "rewrite/availability.h"
 
 namespace onnxfold {

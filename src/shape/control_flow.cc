@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "ir/walk.h"
+#include "onnxfold/ir/walk.h"
+#include "onnxfold/ops/signature.h"
 #include "ops/contents.h"
-#include "ops/signature.h"
 #include "shape/infer.h"
 
 namespace onnxfold {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 namespace onnxfold {
 

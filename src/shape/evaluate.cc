@@ -4,8 +4,8 @@
 #include <deque>
 #include <numeric>
 
+#include "onnxfold/ops/op_info.h"
 #include "ops/contents.h"
-#include "ops/op_info.h"
 
 namespace onnxfold {
 namespace {

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 namespace onnxfold {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "io/schema.h"
-#include "ir/walk.h"
+#include "onnxfold/ir/walk.h"
+#include "onnxfold/ops/op_info.h"
 #include "ops/contents.h"
-#include "ops/op_info.h"
 #include "shape/control_flow.h"
 #include "shape/evaluate.h"
 

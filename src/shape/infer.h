@@ -2,7 +2,7 @@
 // scratch gives the same, whatever rewrites led to the graph.
 #pragma once
 
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
 namespace onnxfold {
 

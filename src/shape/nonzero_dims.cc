@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "absl/container/flat_hash_set.h"
-#include "ir/walk.h"
+#include "onnxfold/ir/walk.h"
 #include "ops/contents.h"
 
 namespace onnxfold {

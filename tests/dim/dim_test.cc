@@ -1,8 +1,8 @@
-#include "dim/dim.h"
+#include "onnxfold/dim/dim.h"
 
 #include <gtest/gtest.h>
 
-#include "dim/pool.h"
+#include "onnxfold/dim/pool.h"
 
 namespace onnxfold {
 namespace {

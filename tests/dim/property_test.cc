@@ -4,8 +4,8 @@
 #include <array>
 #include <random>
 
-#include "dim/dim.h"
-#include "dim/pool.h"
+#include "onnxfold/dim/dim.h"
+#include "onnxfold/dim/pool.h"
 
 namespace onnxfold {
 namespace {

@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "io/load.h"
 #include "io/save.h"
-#include "ir/error.h"
-#include "rewrite/builder.h"
+#include "onnxfold/ir/error.h"
+#include "onnxfold/rewrite/builder.h"
 #include "shape/infer.h"
 #include "tests/support/rewriting.h"
 

@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "absl/strings/str_cat.h"
-#include "ops/op_info.h"
+#include "onnxfold/ops/op_info.h"
 #include "tests/support/execute.h"
 
 namespace onnxfold {

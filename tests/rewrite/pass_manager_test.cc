@@ -1,8 +1,8 @@
 #include "rewrite/pass_manager.h"
 
 #include "absl/strings/str_cat.h"
-#include "ir/error.h"
-#include "rewrite/match.h"
+#include "onnxfold/ir/error.h"
+#include "onnxfold/rewrite/match.h"
 #include "tests/support/rewriting.h"
 
 namespace onnxfold {

@@ -10,9 +10,9 @@
 #include "absl/strings/str_join.h"
 #include "io/export.h"
 #include "io/load.h"
-#include "ir/error.h"
 #include "onnx/checker.h"
 #include "onnx/defs/parser.h"
+#include "onnxfold/ir/error.h"
 #include "shape/infer.h"
 
 namespace onnxfold {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 #include "onnxfold/onnxfold.h"
 
 namespace onnxfold {

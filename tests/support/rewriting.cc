@@ -3,7 +3,7 @@
 #include <set>
 
 #include "absl/strings/str_split.h"
-#include "ir/error.h"
+#include "onnxfold/ir/error.h"
 #include "passes/rules.h"
 #include "rewrite/pass_manager.h"
 

@@ -1,31 +1,52 @@
+// What the commands have in common. Each is a file of its own, and is listed in main.cc.
 #pragma once
 
+#include <CLI/CLI.hpp>
+#include <cstdint>
 #include <filesystem>
-#include <variant>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
 
-#include "onnxfold/options.h"
+#include "absl/status/statusor.h"
+#include "io/output_file.h"
+#include "onnxfold/ir/error.h"
 
 namespace onnxfold::cli {
 
 enum ExitStatus : uint8_t {
   kDone = 0,
-  kFallsShort = 1,  // The model cannot be made what was asked.
+  kFallsShort = 1,  // The model is not, or cannot be made, what was asked.
   kBadInput = 2,    // Bad usage, or a file that is unreadable or invalid.
 };
 
-struct Command {
-  enum class Kind : uint8_t { kOptimize, kInspect, kRules };
+// Runs once the arguments are parsed. It fails by throwing Error.
+using Action = std::function<ExitStatus()>;
 
-  Kind kind = Kind::kOptimize;
-  std::filesystem::path input;
-  std::filesystem::path output;
-  std::filesystem::path json;
-  Options options;
-  bool is_quiet = false;
-  bool is_markdown = false;
+// Each declares a command's arguments on `app`.
+Action DeclareOptimize(CLI::App& app);
+Action DeclareInspect(CLI::App& app);
+Action DeclareRules(CLI::App& app);
+
+template <typename T>
+T ValueOrThrow(absl::StatusOr<T> result) {
+  if (!result.ok()) throw Error(result.status().code(), std::string(result.status().message()));
+  return *std::move(result);
+}
+
+// Opened before the work starts, so that a bad path fails the run while OUT is still as it was.
+class ReportFile {
+ public:
+  // An empty `path` asks for no report. It must be none of `models`.
+  ReportFile(const std::filesystem::path& path,
+             std::initializer_list<std::filesystem::path> models);
+
+  bool is_wanted() const { return file_.has_value(); }
+  void Write(std::string_view text);
+
+ private:
+  std::optional<OutputFile> file_;
 };
-
-// A status if there is nothing left to do, as after --help or a usage error.
-std::variant<Command, ExitStatus> ParseCommandLine(int argc, char** argv);
 
 }  // namespace onnxfold::cli

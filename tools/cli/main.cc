@@ -1,95 +1,66 @@
-#include <chrono>
+#include <array>
 #include <iostream>
-#include <optional>
 
 #include "absl/strings/str_split.h"
-#include "io/output_file.h"
-#include "ir/error.h"
 #include "onnxfold/onnxfold.h"
 #include "tools/cli/command.h"
-#include "tools/cli/json.h"
 #include "tools/cli/text.h"
-#include "tools/runtime/evaluator.h"
 
 namespace onnxfold::cli {
 namespace {
 
-ExitStatus Complain(const absl::Status& status) {
-  if (!absl::IsFailedPrecondition(status)) {
-    std::cerr << "onnxfold: " << Printable(status.message()) << '\n';
+struct Subcommand {
+  const char* name;
+  const char* help;
+  Action (*declare)(CLI::App&);
+};
+
+constexpr std::array kSubcommands = {
+    Subcommand{"inspect", "Show ops, shapes, bounds and valid rows", DeclareInspect},
+    Subcommand{"rules", "List the rewrite rules", DeclareRules},
+};
+
+ExitStatus Complain(const Error& error) {
+  if (error.code() != absl::StatusCode::kFailedPrecondition) {
+    std::cerr << "onnxfold: " << Printable(error.what()) << '\n';
     return kBadInput;
   }
   std::cerr << "onnxfold: ";
-  for (const std::string_view line : absl::StrSplit(status.message(), '\n')) {
+  for (const std::string_view line : absl::StrSplit(error.what(), '\n')) {
     std::cerr << Printable(line) << '\n';
   }
   return kFallsShort;
 }
 
-bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b) {
-  std::error_code ignored;
-  return a == b || std::filesystem::equivalent(a, b, ignored);
-}
-
-// Opened before the work starts, so that a bad path fails the run while OUT is still as it was.
-class JsonFile {
- public:
-  explicit JsonFile(const Command& command) {
-    if (command.json.empty()) return;
-    if (IsSameFile(command.json, command.input) || IsSameFile(command.json, command.output)) {
-      Fail("--json would overwrite the model %s", command.json.string());
-    }
-    file_.emplace(command.json);
+ExitStatus ParseAndRun(int argc, char** argv) {
+  CLI::App app("Makes ONNX models smaller, and data-dependent ones static.", "onnxfold");
+  app.set_version_flag("--version", std::string("onnxfold ") + Version());
+  app.require_subcommand(0, 1);
+  app.footer("Exit status: 0 done; 1 the model falls short; 2 bad usage or a bad file.");
+  Action action = DeclareOptimize(app);
+  for (const auto& [name, help, declare] : kSubcommands) {
+    CLI::App& subcommand = *app.add_subcommand(name, help);
+    subcommand.callback([&action, chosen = declare(subcommand)] { action = chosen; });
   }
-
-  void Write(const auto& report) {
-    if (!file_) return;
-    file_->Write(ToJson(report));
-    file_->Commit();
+  try {
+    app.parse(argc, argv);
+    return action();
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return kDone;
+  } catch (const CLI::ParseError& error) {
+    std::cerr << "onnxfold: " << error.what() << " (see onnxfold --help)\n";
+    return kBadInput;
   }
-
- private:
-  std::optional<OutputFile> file_;
-};
-
-ExitStatus RunOptimize(const Command& command) {
-  JsonFile json(command);
-  Options options = command.options;
-  options.evaluator = OnnxRuntimeEvaluator();
-  const auto start = std::chrono::steady_clock::now();
-  const absl::StatusOr<Report> report = OptimizeFile(command.input, command.output, options);
-  if (!report.ok()) return Complain(report.status());
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  json.Write(*report);
-  const bool model_is_on_stdout = IsSameFile(command.output, "/dev/stdout");
-  if (!command.is_quiet)
-    (model_is_on_stdout ? std::cerr : std::cout) << ToText(*report, elapsed.count());
-  return kDone;
-}
-
-ExitStatus RunInspect(const Command& command) {
-  JsonFile json(command);
-  const absl::StatusOr<Analysis> analysis = AnalyzeFile(command.input, command.options);
-  if (!analysis.ok()) return Complain(analysis.status());
-  json.Write(*analysis);
-  std::cout << ToText(*analysis);
-  return kDone;
-}
-
-ExitStatus RunRules(const Command& command) {
-  std::cout << (command.is_markdown ? ToMarkdown(ListRules()) : ToText(ListRules()));
-  return kDone;
 }
 
 ExitStatus Main(int argc, char** argv) {
   try {
-    const std::variant<Command, ExitStatus> parsed = ParseCommandLine(argc, argv);
-    const auto* command = std::get_if<Command>(&parsed);
-    if (command == nullptr) return std::get<ExitStatus>(parsed);
-    if (command->kind == Command::Kind::kRules) return RunRules(*command);
-    return command->kind == Command::Kind::kInspect ? RunInspect(*command) : RunOptimize(*command);
+    return ParseAndRun(argc, argv);
+  } catch (const Error& error) {
+    return Complain(error);
   } catch (const std::exception& error) {
-    return Complain(absl::InvalidArgumentError(error.what()));
+    return Complain(Error(absl::StatusCode::kInvalidArgument, error.what()));
   }
 }
 

@@ -7,7 +7,7 @@
 #include <functional>
 
 #include "absl/strings/str_cat.h"
-#include "ir/error.h"
+#include "onnxfold/ir/error.h"
 
 namespace onnxfold {
 namespace {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "ir/tensor.h"
+#include "onnxfold/ir/tensor.h"
 
 struct OrtApi;
 struct OrtEnv;

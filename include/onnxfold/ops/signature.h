@@ -15,9 +15,10 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "dim/pool.h"
-#include "ir/graph.h"
+#include "onnxfold/dim/pool.h"
+#include "onnxfold/ir/graph.h"
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 // One axis of one input.
@@ -140,3 +141,4 @@ bool HasDataDependentInput(const Node& node);
 bool HasDataDependentShape(const Value& value);
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

@@ -6,12 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "dim/pool.h"
-#include "ir/graph.h"
+#include "onnxfold/dim/pool.h"
+#include "onnxfold/ir/graph.h"
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 class ConstantTable;
+struct Target;
 
 // Owns the IR of one model, and keeps its edges consistent. Nothing is freed before the model is,
 // so pointers to erased nodes stay valid.
@@ -31,6 +33,8 @@ class Model {
   std::vector<std::shared_ptr<const InputFile>> external_files;
   // Training graphs refer to the main graph by name and update its weights, so nothing may change.
   bool has_training_info = false;
+  // The runtime that is to run the result. Null if any may.
+  const Target* target = nullptr;
 
   const Graph& graph() const { return graphs_.front(); }
   DimPool& dims() { return dims_; }
@@ -82,3 +86,4 @@ class Model {
 };
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

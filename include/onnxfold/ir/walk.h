@@ -3,8 +3,9 @@
 
 #include <vector>
 
-#include "ir/graph.h"
+#include "onnxfold/ir/graph.h"
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 // The values of outer graphs that the node's subgraphs use, constants aside.
@@ -20,3 +21,4 @@ std::vector<const Node*> SortedNodesWithSubgraphs(const Graph& graph);
 bool MayDependOn(const Value& value, const Node& node);
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

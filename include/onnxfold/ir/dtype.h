@@ -3,8 +3,9 @@
 #include <cstdint>
 #include <string_view>
 
-#include "dim/interval.h"
+#include "onnxfold/dim/interval.h"
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 // Numbered as TensorProto.DataType. A type without a name here is carried, but never computed with.
@@ -49,3 +50,4 @@ inline bool IsIndex(DType type) { return type == DType::kInt64 || type == DType:
 Interval RangeOf(DType type);
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 // The operators of ONNX's default domain, in ASCII order.
@@ -57,3 +58,4 @@ std::string_view NameOf(Op op);
 Op OpNamed(std::string_view name);
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

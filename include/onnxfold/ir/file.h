@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 // A file that stays open while tensors refer to it, so that it may be replaced meanwhile. It is
@@ -36,7 +37,11 @@ struct FileRange {
   int64_t offset = 0;
 };
 
+// Also if neither exists yet, or one is a link to the other.
+bool IsSameFile(const std::filesystem::path& a, const std::filesystem::path& b);
+
 // The system's words for the current errno.
 std::string LastSystemError();
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

@@ -4,10 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "dim/dim.h"
-#include "ir/dtype.h"
-#include "ir/tensor.h"
+#include "onnxfold/dim/dim.h"
+#include "onnxfold/ir/dtype.h"
+#include "onnxfold/ir/tensor.h"
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 // What holds for a value on every run on which the original model succeeds.
@@ -47,3 +48,4 @@ inline std::optional<Ints> ConstantDims(std::span<const Dim> dims) {
 }
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 // A closed range of integers. The limits of int64 stand for "unbounded", and arithmetic saturates.
@@ -37,3 +38,4 @@ inline Interval Hull(Interval a, Interval b) {
 inline int64_t FloorDiv(int64_t a, int64_t b) { return a / b - (a % b < 0 ? 1 : 0); }
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

@@ -9,8 +9,9 @@
 #include <vector>
 
 #include "absl/strings/str_format.h"
-#include "rewrite/builder.h"
+#include "onnxfold/rewrite/builder.h"
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 enum class Outcome : uint8_t {
@@ -106,3 +107,4 @@ struct Rule {
 using Rules = std::vector<Rule>;
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

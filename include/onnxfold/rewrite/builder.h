@@ -5,8 +5,9 @@
 #include <span>
 #include <vector>
 
-#include "ir/model.h"
+#include "onnxfold/ir/model.h"
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 // An end for Slice that is past every extent, and one that is in front of every element.
@@ -89,3 +90,4 @@ class Builder {
 };
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

@@ -3,8 +3,9 @@
 #include <memory>
 #include <vector>
 
-#include "dim/dim.h"
+#include "onnxfold/dim/dim.h"
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 // Owns and interns the dims of one model. Dims of different pools do not mix.
@@ -41,3 +42,4 @@ class DimPool {
 };
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

@@ -12,8 +12,9 @@
 
 #include "absl/container/inlined_vector.h"
 #include "absl/functional/function_ref.h"
-#include "dim/interval.h"
+#include "onnxfold/dim/interval.h"
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 struct Atom;
@@ -161,3 +162,4 @@ void AbslStringify(Sink& sink, const Dim& dim) {
 }
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

@@ -10,9 +10,10 @@
 #include <concepts>
 #include <optional>
 
-#include "ir/graph.h"
-#include "ops/op_info.h"
+#include "onnxfold/ir/graph.h"
+#include "onnxfold/ops/op_info.h"
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 // The one number in every element of a constant, or of an Expand or ConstantOfShape of it.
@@ -133,3 +134,4 @@ auto Maybe(onnxfold::Op op, Pattern auto pattern) { return AnyOf(Op(op, pattern)
 
 }  // namespace m
 }  // namespace onnxfold
+#pragma GCC visibility pop

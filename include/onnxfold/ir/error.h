@@ -8,6 +8,7 @@
 #include "absl/status/status.h"
 #include "absl/strings/str_format.h"
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 class Error : public std::runtime_error {
@@ -34,3 +35,4 @@ template <typename... Args>
 }
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

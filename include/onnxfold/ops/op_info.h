@@ -9,9 +9,10 @@
 #include <string_view>
 #include <vector>
 
-#include "ir/graph.h"
-#include "ops/signature.h"
+#include "onnxfold/ir/graph.h"
+#include "onnxfold/ops/signature.h"
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 // A node applied to constants. Inference has already given the outputs their types and shapes.
@@ -73,3 +74,4 @@ inline bool IsReshaping(Op op) {
 bool MayBeRandom(const Node& node);
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

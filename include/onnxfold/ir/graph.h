@@ -18,13 +18,15 @@
 #include <vector>
 
 #include "absl/container/inlined_vector.h"
-#include "ir/facts.h"
-#include "ir/op.h"
+#include "onnxfold/ir/facts.h"
+#include "onnxfold/ir/op.h"
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 struct Graph;
 struct Node;
+struct OpInfo;
 
 // Serialized protobuf fields that the IR does not model, and the writer puts back.
 using Passthrough = std::string;
@@ -110,6 +112,7 @@ struct Node {
   Op op = Op::kOther;
   std::string type;  // op_type
   std::string domain;
+  const OpInfo* custom_info = nullptr;  // What the caller says of an operator of its own.
   std::string name;
   int opset = 0;  // Of the default domain.
   Values inputs;  // An omitted optional input or output is null.
@@ -184,3 +187,4 @@ struct Graph {
 };
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

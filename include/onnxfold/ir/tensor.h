@@ -10,9 +10,10 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
-#include "ir/dtype.h"
-#include "ir/file.h"
+#include "onnxfold/ir/dtype.h"
+#include "onnxfold/ir/file.h"
 
+#pragma GCC visibility push(default)
 namespace onnxfold {
 
 using Ints = std::vector<int64_t>;
@@ -83,3 +84,4 @@ class Tensor {
 };
 
 }  // namespace onnxfold
+#pragma GCC visibility pop

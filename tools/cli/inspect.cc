@@ -1,0 +1,36 @@
+#include <iostream>
+
+#include "onnxfold/onnxfold.h"
+#include "tools/cli/command.h"
+#include "tools/cli/json.h"
+#include "tools/cli/options.h"
+#include "tools/cli/text.h"
+
+namespace onnxfold::cli {
+namespace {
+
+struct Arguments {
+  std::filesystem::path model;
+  std::filesystem::path json;
+  Options options;
+};
+
+ExitStatus Run(const Arguments& arguments) {
+  ReportFile json(arguments.json, {arguments.model});
+  const Analysis analysis = ValueOrThrow(AnalyzeFile(arguments.model, arguments.options));
+  if (json.is_wanted()) json.Write(ToJson(analysis));
+  std::cout << ToText(analysis);
+  return kDone;
+}
+
+}  // namespace
+
+Action DeclareInspect(CLI::App& app) {
+  const auto arguments = std::make_shared<Arguments>();
+  app.add_option("MODEL", arguments->model, "The model to read")->required()->type_name("FILE");
+  AddReadingOptions(app, arguments->options);
+  app.add_option("--json", arguments->json, "Also write the report as JSON")->type_name("FILE");
+  return [arguments] { return Run(*arguments); };
+}
+
+}  // namespace onnxfold::cli
