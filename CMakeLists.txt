@@ -12,14 +12,17 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(cmake/CompileOptions.cmake)
+include(cmake/EmbedProfiles.cmake)
 
 find_package(absl CONFIG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX CONFIG REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(RapidJSON CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc passes/*.cc)
+onnxfold_embed_profiles(sources)
 add_library(onnxfold ${sources})
 add_library(onnxfold::onnxfold ALIAS onnxfold)
 target_compile_features(onnxfold PUBLIC cxx_std_20)
@@ -30,7 +33,7 @@ set_source_files_properties(src/api/onnxfold.cc
   PROPERTIES COMPILE_DEFINITIONS ONNXFOLD_VERSION="${PROJECT_VERSION}")
 target_link_libraries(onnxfold
   PUBLIC ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf absl::status absl::statusor
-  PRIVATE onnxfold_internal Eigen3::Eigen nlohmann_json::nlohmann_json)
+  PRIVATE onnxfold_internal Eigen3::Eigen nlohmann_json::nlohmann_json RapidJSON)
 
 # The headers under src/ and passes/, for the project's own code.
 add_library(onnxfold_internal INTERFACE)

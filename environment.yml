@@ -13,6 +13,7 @@ dependencies:
   - libprotobuf
   - libabseil
   - eigen
+  - rapidjson
   # The command line
   - cli11
   - nlohmann_json

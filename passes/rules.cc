@@ -10,6 +10,7 @@ RuleSet AllRules(NodeEvaluator evaluator) {
   AddLayoutRules(rules);
   AddAlgebraRules(rules);
   AddFusionRules(rules);
+  AddLegalizingRules(rules);
   return rules;
 }
 

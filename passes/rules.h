@@ -17,6 +17,8 @@ struct RuleSet {
   Rules simplifying;
   // These run beside them once they have settled, since their results hide patterns or facts.
   Rules finishing;
+  // With a target, these run last and in front of the others, and mend what it objects to.
+  Rules legalizing;
 };
 
 void AddCleanupRules(RuleSet& rules, NodeEvaluator evaluator);
@@ -25,6 +27,7 @@ void AddMaskRules(RuleSet& rules);
 void AddLayoutRules(RuleSet& rules);
 void AddAlgebraRules(RuleSet& rules);
 void AddFusionRules(RuleSet& rules);
+void AddLegalizingRules(RuleSet& rules);
 
 // Some rules keep state, so a set serves one model.
 RuleSet AllRules(NodeEvaluator evaluator = {});

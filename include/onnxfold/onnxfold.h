@@ -30,6 +30,10 @@ absl::StatusOr<Report> Optimize(ONNX_NAMESPACE::ModelProto& model, const Options
 absl::StatusOr<Analysis> AnalyzeFile(const std::filesystem::path& input,
                                      const Options& options = {});
 
+// What Options::target would refuse or get wrong. Changes nothing.
+absl::StatusOr<std::vector<Finding>> CheckFile(const std::filesystem::path& input,
+                                               const Options& options);
+
 struct RuleInfo {
   std::string name;
   std::string summary;

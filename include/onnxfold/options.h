@@ -27,6 +27,10 @@ struct Options {
   // Pins named dimensions, wherever they appear.
   std::map<std::string, int64_t> dims;
 
+  // The runtime that is to run the result: the name of a built-in profile, the path of a JSON file,
+  // or JSON itself. If it pads or refuses data-dependent shapes, that implies make_static.
+  std::string target;
+
   // Leaves no data-dependent shape: such extents are padded to a bound, counted and masked.
   bool make_static = false;
   // Bounds the data-dependent extents of the values whose names match a glob. With this the result

@@ -8,6 +8,16 @@
 #pragma GCC visibility push(default)
 namespace onnxfold {
 
+// Something in a model that a target would refuse, or get wrong.
+struct Finding {
+  std::string node;  // Or the input or output, in words.
+  std::string op;    // Empty unless it is a node.
+  std::string reason;
+  std::string remedy;
+  // The target would run the model, and give a wrong result.
+  bool is_silent = false;
+};
+
 struct Report {
   struct Size {
     // By type. Subgraphs and the bodies of inlined functions are counted, and constants are not.
@@ -52,6 +62,9 @@ struct Report {
   std::vector<PaddedOutput> padded_outputs;
   Cost cost;
   std::vector<Step> explanation;
+  std::string target;
+  // The nodes that the target leaves to its CPU fallback.
+  std::vector<Finding> findings;
   // Advice, such as an option that would have helped.
   std::vector<std::string> notes;
 };

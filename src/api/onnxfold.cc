@@ -5,6 +5,7 @@
 #include "api/analyze.h"
 #include "api/interface.h"
 #include "api/pipeline.h"
+#include "api/targeting.h"
 #include "io/export.h"
 #include "io/load.h"
 #include "io/save.h"
@@ -78,6 +79,12 @@ absl::StatusOr<Analysis> AnalyzeFile(const std::filesystem::path& input, const O
     EditInterface(*model, options);
     return Analyze(*model);
   });
+}
+
+absl::StatusOr<std::vector<Finding>> CheckFile(const std::filesystem::path& input,
+                                               const Options& options) {
+  return Guarded(input.string(),
+                 [&] { return CheckAndAdvise(*Load(input, LoadOptionsOf(options)), options); });
 }
 
 const char* Version() { return ONNXFOLD_VERSION; }

@@ -6,6 +6,7 @@
 #include "api/interface.h"
 #include "api/opset.h"
 #include "api/rule_selection.h"
+#include "api/targeting.h"
 #include "io/evaluator.h"
 #include "ir/outputs.h"
 #include "onnxfold/ir/error.h"
@@ -73,7 +74,7 @@ void Advise(const Model& model, const Options& options, Report& report) {
   }
 }
 
-void Rewrite(Model& model, const Options& options, Report& report) {
+void Rewrite(Model& model, const Options& options, Targeting& targeting, Report& report) {
   RuleSet rules = SelectRules(AllRules(Adapt(options.evaluator, model, report)), options);
   rules.finishing.insert(rules.finishing.begin(), rules.simplifying.begin(),
                          rules.simplifying.end());
@@ -81,14 +82,21 @@ void Rewrite(Model& model, const Options& options, Report& report) {
 
   PassManager passes(model, {&reporter});
   RowLimits limits(model, options.max_rows);
+  if (targeting.MakesStatic()) targeting.AwaitLowering();
   passes.Run("simplify", rules.simplifying);
-  if (options.make_static) {
+  targeting.Tighten();
+  const bool makes_static = targeting.MakesStatic();
+  if (makes_static) {
     MakeStatic(model, limits, report);
     passes.Run("simplify", rules.simplifying);
     if (options.random_inputs) MakeRandomValuesInputs(model, report);
   }
   passes.Run("finish", rules.finishing);
-  if (options.make_static) {
+  if (targeting.has_target()) {
+    rules.legalizing.insert(rules.legalizing.end(), rules.finishing.begin(), rules.finishing.end());
+    passes.Run("legalize", rules.legalizing);
+  }
+  if (makes_static) {
     CheckStatic(model);
     report.cost = CostOf(model);
   }
@@ -98,15 +106,13 @@ void Rewrite(Model& model, const Options& options, Report& report) {
 }  // namespace
 
 Report RunPipeline(Model& model, const Options& options) {
-  if ((!options.max_rows.empty() || options.random_inputs) && !options.make_static) {
-    Fail("%s needs --static", options.random_inputs ? "--random-inputs" : "--max-rows");
-  }
+  Targeting targeting(model, options);
   Report report;
   report.before.ops = CountOps(model);
   EditInterface(model, options);
   RaiseOpset(model, options.opset);
   if (!model.has_training_info) {
-    Rewrite(model, options, report);
+    Rewrite(model, options, targeting, report);
     Advise(model, options, report);
   } else if (options.make_static) {
     throw Error(absl::StatusCode::kFailedPrecondition,
@@ -116,6 +122,7 @@ Report RunPipeline(Model& model, const Options& options) {
     report.notes.emplace_back("The model has training_info, so its graph was left as it is.");
   }
   report.after.ops = CountOps(model);
+  targeting.Finish(report);
   return report;
 }
 

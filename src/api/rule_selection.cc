@@ -30,7 +30,7 @@ std::set<std::string, std::less<>> NamesMatching(const std::vector<std::string>&
 std::vector<RuleInfo> ListRules() {
   const RuleSet rules = AllRules();
   std::vector<RuleInfo> list;
-  for (const Rules* phase : {&rules.simplifying, &rules.finishing}) {
+  for (const Rules* phase : {&rules.simplifying, &rules.finishing, &rules.legalizing}) {
     for (const Rule& rule : *phase) {
       if (std::ranges::count(list, rule.name, &RuleInfo::name) > 0) continue;
       list.push_back({std::string(rule.name), std::string(rule.summary)});
@@ -42,7 +42,7 @@ std::vector<RuleInfo> ListRules() {
 RuleSet SelectRules(RuleSet rules, const Options& options) {
   const auto only = NamesMatching(options.only);
   const auto skipped = NamesMatching(options.skip);
-  for (Rules* phase : {&rules.simplifying, &rules.finishing}) {
+  for (Rules* phase : {&rules.simplifying, &rules.finishing, &rules.legalizing}) {
     std::erase_if(*phase, [&](const Rule& rule) {
       return skipped.contains(rule.name) || (!only.empty() && !only.contains(rule.name));
     });

@@ -2,15 +2,10 @@
 
 #include "absl/strings/str_format.h"
 #include "io/schema.h"
+#include "target/objections.h"
 
 namespace onnxfold {
 namespace {
-
-// The type by which a runtime chooses the kernel.
-DType KernelType(const Node& node) {
-  const Value* operand = node.input(node.op == Op::kWhere ? 1 : 0);
-  return operand != nullptr ? operand->type() : DType::kUndefined;
-}
 
 bool GathersSingleElements(const Node& gather) {
   const Value& data = *gather.input(0);

@@ -7,6 +7,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "onnxfold/ir/error.h"
 #include "rewrite/availability.h"
+#include "target/objections.h"
 
 namespace onnxfold {
 namespace {
@@ -107,6 +108,7 @@ Outcome Patch::Check() {
   }
   for (const Node* node : nodes()) {
     if (const auto reason = WhyUnavailable(*node, root_)) return Refuse("%s", *reason);
+    if (const auto reason = WhyWorse(*node, root_, model().target)) return Refuse("%s", *reason);
   }
   constexpr int64_t kAlwaysAffordable = 1024;
   if (const int64_t growth = Growth(); growth > std::max(spare_bytes_, kAlwaysAffordable)) {

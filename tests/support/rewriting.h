@@ -13,6 +13,7 @@ namespace onnxfold {
 struct RuleTest {
   int opset = 18;
   Trials trials = {};
+  std::string target = {};  // As Options::target.
 };
 
 // `rules` is a list of names with commas between, or "*" for the whole pipeline. Constant folding

@@ -27,6 +27,7 @@ using Action = std::function<ExitStatus()>;
 // Each declares a command's arguments on `app`.
 Action DeclareOptimize(CLI::App& app);
 Action DeclareInspect(CLI::App& app);
+Action DeclareCheck(CLI::App& app);
 Action DeclareRules(CLI::App& app);
 
 template <typename T>

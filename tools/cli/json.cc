@@ -4,6 +4,7 @@
 
 namespace onnxfold {
 
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Finding, node, op, reason, remedy, is_silent)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::Size, ops, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::Bound, node, rows, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::PaddedOutput, name, axis, rows, count)
@@ -11,7 +12,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::Cost, multiply_adds, l
                                                   largest_tensor_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::Step, rule, node, refusal)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report, before, after, rules_fired, bounds,
-                                                  padded_outputs, cost, explanation, notes)
+                                                  padded_outputs, cost, explanation, target,
+                                                  findings, notes)
 
 namespace cli {
 namespace {
@@ -49,6 +51,8 @@ std::string Dump(const Json& json) {
 }  // namespace
 
 std::string ToJson(const Report& report) { return Dump(report); }
+
+std::string ToJson(const std::vector<Finding>& findings) { return Dump({{"findings", findings}}); }
 
 std::string ToJson(const Analysis& analysis) {
   Json json = {{"ir_version", analysis.ir_version},

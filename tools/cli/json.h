@@ -9,6 +9,7 @@
 namespace onnxfold::cli {
 
 std::string ToJson(const Report& report);
+std::string ToJson(const std::vector<Finding>& findings);
 std::string ToJson(const Analysis& analysis);
 
 }  // namespace onnxfold::cli

@@ -17,6 +17,7 @@ struct Subcommand {
 
 constexpr std::array kSubcommands = {
     Subcommand{"inspect", "Show ops, shapes, bounds and valid rows", DeclareInspect},
+    Subcommand{"check", "List what a runtime would refuse or get wrong", DeclareCheck},
     Subcommand{"rules", "List the rewrite rules", DeclareRules},
 };
 

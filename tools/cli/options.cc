@@ -72,6 +72,9 @@ void AddReadingOptions(CLI::App& app, Options& options) {
 
 void AddOptimizingOptions(CLI::App& app, Options& options) {
   AddReadingOptions(app, options);
+  app.add_option("--target", options.target,
+                 "Use only what this runtime gets right: a name, or a JSON profile")
+      ->type_name("T");
   app.add_flag("--static", options.make_static,
                "Leave no data-dependent shape: pad, count and mask");
   AddNamed(app, "--max-rows", "VALUE=N", '=', options.max_rows, ParseSize,

@@ -179,9 +179,25 @@ std::string ToText(const Report& report, double seconds) {
   std::vector<Row> notes;
   notes.reserve(report.notes.size());
   for (const std::string& note : report.notes) notes.push_back({note});
+  Counts left;
+  for (const Finding& finding : report.findings)
+    ++left[finding.op.empty() ? finding.node : finding.op];
   return absl::StrCat(Explanation(report), BeforeAndAfter(report),
                       Tally("Rules fired", report.rules_fired), Padding(report),
+                      Tally("Left to the CPU (onnxfold check says why)", left),
                       Table("Notes", "l", notes), absl::StrFormat("\nDone in %.3f s\n", seconds));
+}
+
+std::string ToText(const std::vector<Finding>& findings) {
+  std::string text;
+  for (const Finding& finding : findings) {
+    absl::StrAppend(&text, finding.is_silent ? "wrong    " : "refused  ", Printable(finding.node),
+                    ": ", Printable(finding.reason),
+                    "\n         remedy: ", Printable(finding.remedy), "\n");
+  }
+  const int64_t silent = std::ranges::count_if(findings, &Finding::is_silent);
+  return text +
+         absl::StrFormat("%d refused, %d silently wrong\n", std::ssize(findings) - silent, silent);
 }
 
 std::string ToText(const Analysis& analysis) {

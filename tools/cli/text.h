@@ -10,6 +10,7 @@
 namespace onnxfold::cli {
 
 std::string ToText(const Report& report, double seconds);
+std::string ToText(const std::vector<Finding>& findings);
 std::string ToText(const Analysis& analysis);
 std::string ToText(const std::vector<RuleInfo>& rules);
 std::string ToMarkdown(const std::vector<RuleInfo>& rules);

@@ -1,0 +1,13 @@
+# Writes a source file that holds targets/*.json, and appends it to the list named `into`.
+function(onnxfold_embed_profiles into)
+  file(GLOB files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/targets/*.json)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+  set(profiles "")
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM name)
+    file(READ ${file} json)
+    string(APPEND profiles "BuiltInProfile{\"${name}\", R\"json(${json})json\"},\n")
+  endforeach()
+  configure_file(${PROJECT_SOURCE_DIR}/src/target/built_in.cc.in built_in_profiles.cc @ONLY)
+  set(${into} ${${into}} ${CMAKE_CURRENT_BINARY_DIR}/built_in_profiles.cc PARENT_SCOPE)
+endfunction()

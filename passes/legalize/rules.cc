@@ -1,0 +1,7 @@
+#include "passes/rules.h"
+
+namespace onnxfold {
+
+void AddLegalizingRules(RuleSet& /*rules*/) {}
+
+}  // namespace onnxfold

@@ -1,0 +1,273 @@
+#include "target/objections.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "onnxfold/ops/op_info.h"
+#include "ops/operands.h"
+#include "ops/value_range.h"
+
+namespace onnxfold {
+namespace {
+
+using Kind = Objection::Kind;
+
+// Every runtime folds what constants alone decide.
+bool IsFixed(const Value& value) {
+  return value.tensor() != nullptr ||
+         (!value.facts.is_data_dependent && !value.facts.contents && value.static_shape());
+}
+
+std::optional<std::string> TextOf(const Attribute& attribute) {
+  if (const auto* text = std::get_if<std::string>(&attribute.value)) return *text;
+  if (const auto* number = std::get_if<int64_t>(&attribute.value)) return absl::StrCat(*number);
+  return std::nullopt;
+}
+
+class Inspector {
+ public:
+  Inspector(const Node& node, const Target& target)
+      : node_(node), target_(target), limits_(target.LimitsOf(node.type)) {
+    for (const Values* values : {&node.inputs, &node.outputs}) {
+      std::ranges::copy_if(*values, std::back_inserter(values_), std::identity());
+    }
+  }
+
+  std::vector<Objection> Run() && {
+    using Check = void (Inspector::*)();
+    for (const Check check :
+         {&Inspector::Operator, &Inspector::Types, &Inspector::Rank, &Inspector::ZeroSize,
+          &Inspector::Int32, &Inspector::Operands, &Inspector::Attributes, &Inspector::Indices,
+          &Inspector::Steps, &Inspector::Counts, &Inspector::Nms, &Inspector::ImplicitBatch}) {
+      try {
+        (this->*check)();
+      } catch (const Undecidable&) {  // NOLINT(bugprone-empty-catch): what is unknown may be fine.
+      }
+      if (node_.op == Op::kOther) break;
+    }
+    return std::move(found_);
+  }
+
+ private:
+  template <typename... Args>
+  Objection& Object(Kind kind, const absl::FormatSpec<Args...>& format, const Args&... args) {
+    return found_.emplace_back(Objection{kind, absl::StrFormat(format, args...)});
+  }
+
+  void Operator() {
+    if (node_.op != Op::kOther) {
+      if (!target_.Has(node_.type)) Object(Kind::kOperator, "has no %s", node_.type);
+      return;
+    }
+    const std::string name = absl::StrCat(node_.domain, ".", node_.type);
+    if (target_.extensions.contains(name) || target_.extensions.contains(node_.domain + ".*")) {
+      return;
+    }
+    Object(Kind::kOperator, "has no %s", name).remedy =
+        "if you have a plugin for it, list it under \"extensions\" in a profile of your own";
+  }
+
+  void Types() {
+    const auto allows = [](const auto& types, DType type) {
+      return types.empty() || type == DType::kUndefined || types.contains(NameOf(type));
+    };
+    for (const Value* value : values_) {
+      if (allows(target_.types, value->type())) continue;
+      Object(Kind::kType, "has no %s tensors", NameOf(value->type()));
+      return;
+    }
+    if (const DType type = KernelType(node_); !allows(limits_.types, type)) {
+      Object(Kind::kType, "has no %s of %s", node_.type, NameOf(type));
+    }
+  }
+
+  void Rank() {
+    const std::optional<int> most = limits_.max_rank ? limits_.max_rank : target_.max_rank;
+    int rank = 0;
+    for (const Value* value : values_) rank = std::max(rank, value->has_rank() ? value->rank() : 0);
+    if (most && rank > *most) {
+      Object(Kind::kRank, "takes ranks up to %d here, and this is %d", *most, rank);
+    }
+  }
+
+  void ZeroSize() {
+    if (target_.zero_size_tensors) return;
+    const OpInfo* info = InfoOf(node_);
+    for (int i = 0; i < node_.input_count() + node_.output_count(); ++i) {
+      const bool is_input = i < node_.input_count();
+      const Value* value = is_input ? node_.input(i) : node_.output(i - node_.input_count());
+      // Importers read these as they would an attribute.
+      const bool is_operand = is_input && info != nullptr && Contains(info->shape_operands, i);
+      if (value == nullptr || !value->has_rank() || (is_operand && value->is_constant())) continue;
+      if (std::ranges::count(value->shape(), Dim(0)) == 0) continue;
+      Object(Kind::kZeroSize, "takes no tensor without elements");
+      return;
+    }
+  }
+
+  void Int32() {
+    if (target_.int64 == Target::Int64::kNative) return;
+    constexpr int64_t kLargestRead = 1 << 16;
+    const Interval fits = RangeOf(DType::kInt32);
+    for (const Value* input : node_.inputs) {
+      if (input == nullptr || input->type() != DType::kInt64 || input->tensor() == nullptr ||
+          input->tensor()->size() > kLargestRead) {
+        continue;
+      }
+      for (const int64_t element : input->tensor()->ToInts()) {
+        if (element >= fits.lo && element <= fits.hi) continue;
+        Object(Kind::kBeyondInt32, "computes int64 in 32 bits, which do not hold %d", element)
+            .is_silent = node_.op != Op::kSlice;
+        return;
+      }
+    }
+  }
+
+  void Operands() {
+    for (const int position : limits_.constant_inputs) {
+      const Value* input = node_.input(position);
+      if (input == nullptr || IsFixed(*input)) continue;
+      Object(Kind::kComputedOperand, "needs a constant as input %d of %s", position, node_.type)
+          .remedy = input->facts.is_data_dependent ? "" : "pin the inputs with --input-shape";
+      return;
+    }
+  }
+
+  void Attributes() {
+    for (const Attribute& attribute : node_.attributes) {
+      const auto allowed = limits_.attributes.find(attribute.name);
+      if (allowed == limits_.attributes.end()) continue;
+      if (allowed->second.empty()) {
+        Object(Kind::kAttribute, "takes no %s on %s", attribute.name, node_.type);
+      } else if (const auto text = TextOf(attribute); text && !allowed->second.contains(*text)) {
+        Object(Kind::kAttribute, "takes %s=%s on %s, and not %s", attribute.name,
+               absl::StrJoin(allowed->second, " or "), node_.type, *text);
+      }
+    }
+  }
+
+  void Indices() {
+    if (!TakesIndices(node_.op)) return;
+    const Value& indices = *node_.input(1);
+    if (!limits_.negative_indices && ValueRange(indices).lo < 0) {
+      Object(Kind::kNegativeIndices, "does not count negative indices from the end, and these %s",
+             indices.tensor() != nullptr ? "are negative" : "may be negative")
+          .is_silent = true;
+    }
+    if (!limits_.scalar_indices && indices.rank() == 0) {
+      Object(Kind::kScalarIndices, "takes no scalar indices");
+    }
+  }
+
+  void Steps() {
+    if (node_.op != Op::kSlice || limits_.negative_steps || node_.input(4) == nullptr) return;
+    if (ValueRange(*node_.input(4)).lo < 0) Object(Kind::kNegativeStep, "cannot slice backwards");
+  }
+
+  void Counts() {
+    if (node_.op == Op::kLoop && !limits_.scan_outputs &&
+        node_.output_count() > node_.input_count() - 2) {
+      Object(Kind::kScanOutputs, "has no Loop that stacks its results");
+    }
+    if (!limits_.max_count) return;
+    const int64_t most = *limits_.max_count;
+    if (node_.op == Op::kTopK) {
+      const Dim k = node_.output()->dim(node_.Int("axis", -1));
+      if (k.range().hi <= most) return;
+      Object(Kind::kCount, "takes K up to %d, and this %s", most,
+             k.is_constant() ? absl::StrCat("is ", k.constant()) : "may be more")
+          .remedy = "lower K in the model's source";
+    } else if (node_.op == Op::kLoop) {
+      if (node_.input(0) != nullptr && ValueRange(*node_.input(0)).hi <= most) return;
+      Object(Kind::kCount, "ends a Loop after %d steps", most).is_silent = true;
+    } else if (node_.op == Op::kNonMaxSuppression) {
+      const Value& scores = *node_.input(1);
+      if ((scores.dim(1) * scores.dim(2)).range().hi <= most) return;
+      Objection& objection = Object(Kind::kCount, "considers only the best %d boxes", most);
+      objection.remedy = "add --static, which replaces the operator";
+      objection.is_silent = true;
+    }
+  }
+
+  void Nms() {
+    if (node_.op != Op::kNonMaxSuppression) return;
+    const auto miscomputes = [&](Kind kind, std::string reason) {
+      found_.push_back(
+          {kind, std::move(reason), "add --static, which replaces the operator", true});
+    };
+    if (!limits_.optional_threshold && node_.input(4) == nullptr &&
+        ValueRange(*node_.input(1)).lo <= 0) {
+      miscomputes(Kind::kAbsentThreshold, "takes an absent score threshold for 0");
+    }
+    if (!limits_.orders_by_class && node_.input(1)->dim(1) != 1) {
+      miscomputes(Kind::kRowOrder, "orders the rows by score, and not class by class");
+    }
+  }
+
+  // Axis 0 of every computed tensor is the batch, which TensorRT does not see.
+  void ImplicitBatch() {
+    if (node_.op != Op::kGather || !limits_.implicit_batch) return;
+    const Value& params = *node_.input(0);
+    const Value& indices = *node_.input(1);
+    const auto refuses = [&](std::string reason) {
+      found_.push_back(
+          {Kind::kImplicitBatch, std::move(reason), "use TF-TRT's dynamic shape mode"});
+    };
+    const auto has_one_batch = [](const Value& x) { return x.rank() > 0 && x.dim(0) == 1; };
+    const bool params_are_fixed = IsFixed(params);
+    if (params_are_fixed != (AxisOf(node_) == 0)) {
+      refuses(params_are_fixed ? "gathers from constant params only along axis 0"
+                               : "cannot gather from computed params along the batch axis");
+    }
+    if (params_are_fixed == IsFixed(indices) &&
+        !(has_one_batch(params) && has_one_batch(indices))) {
+      refuses(absl::StrCat("needs a batch size of 1 where params and indices are both ",
+                           params_are_fixed ? "constant" : "computed"));
+    }
+  }
+
+  const Node& node_;
+  const Target& target_;
+  const Target::Limits& limits_;
+  Values values_;
+  std::vector<Objection> found_;
+};
+
+}  // namespace
+
+std::vector<Objection> WhyRefused(const Node& node, const Target& target) {
+  if (node.op == Op::kReturn) return {};
+  return Inspector(node, target).Run();
+}
+
+std::optional<std::string> WhyWorse(const Node& node, const Node* precedent, const Target* target) {
+  if (target == nullptr) return std::nullopt;
+  for (const Objection& objection : WhyRefused(node, *target)) {
+    const bool is_of_operator = objection.kind == Kind::kOperator || objection.kind == Kind::kType;
+    if (precedent != nullptr && (!is_of_operator || precedent->type == node.type) &&
+        Objects(target, *precedent, objection.kind)) {
+      continue;
+    }
+    return absl::StrCat(target->name, " ", objection.reason);
+  }
+  return std::nullopt;
+}
+
+bool Objects(const Target* target, const Node& node, Objection::Kind kind) {
+  return target != nullptr &&
+         std::ranges::count(WhyRefused(node, *target), kind, &Objection::kind) > 0;
+}
+
+bool TakesIndices(Op op) {
+  return op == Op::kGather || op == Op::kGatherElements || op == Op::kGatherND ||
+         op == Op::kScatter || op == Op::kScatterElements || op == Op::kScatterND;
+}
+
+DType KernelType(const Node& node) {
+  const Value* operand = node.input(node.op == Op::kWhere ? 1 : 0);
+  return operand != nullptr ? operand->type() : DType::kUndefined;
+}
+
+}  // namespace onnxfold
