@@ -47,7 +47,8 @@ set(ONNXFOLD_COMMON_HEADERS ${ONNXFOLD_FIRST_HEADER}
   <algorithm> <deque> <filesystem> <functional> <map> <ranges> <variant>
   <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h>
   <absl/container/inlined_vector.h> <absl/status/statusor.h> <absl/strings/str_cat.h>
-  <absl/strings/str_format.h>)
+  <absl/strings/str_format.h> <onnxfold/rewrite/match.h> <onnxfold/rewrite/rule.h>)
+set(CMAKE_PCH_PROLOGUE "") # It would make system headers of ours, and hide their warnings.
 target_precompile_headers(onnxfold PRIVATE ${ONNXFOLD_COMMON_HEADERS})
 
 if(ONNXFOLD_BUILD_TOOLS OR ONNXFOLD_BUILD_TESTS)
