@@ -10,6 +10,10 @@ if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_CONFIGURATION_TYPES AND NOT CMAKE_
 endif()
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+# The same objects go into the libraries, the command and the Python module.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 include(cmake/CompileOptions.cmake)
 include(cmake/EmbedProfiles.cmake)
@@ -26,8 +30,6 @@ onnxfold_embed_profiles(sources)
 add_library(onnxfold ${sources})
 add_library(onnxfold::onnxfold ALIAS onnxfold)
 target_compile_features(onnxfold PUBLIC cxx_std_20)
-set_target_properties(onnxfold PROPERTIES
-  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON POSITION_INDEPENDENT_CODE ON)
 target_include_directories(onnxfold PUBLIC include)
 set_source_files_properties(src/api/onnxfold.cc
   PROPERTIES COMPILE_DEFINITIONS ONNXFOLD_VERSION="${PROJECT_VERSION}")

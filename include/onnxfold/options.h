@@ -1,12 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "onnxfold/ops/op_info.h"
+#include "onnxfold/rewrite/rule.h"
 
 namespace ONNX_NAMESPACE {
 class ModelProto;
@@ -21,6 +26,13 @@ namespace onnxfold {
 using Evaluator = std::function<absl::Status(const ONNX_NAMESPACE::ModelProto& model,
                                              std::vector<ONNX_NAMESPACE::TensorProto>& outputs)>;
 
+struct Progress {
+  std::string_view stage;  // "load", "simplify", "make static", "finish" or "save".
+  double fraction = 0;     // An estimate for the whole call, from 0 to 1. It never falls.
+};
+
+// The members that are plain data each have a row in src/api/option_table.cc, which makes them
+// options of the command, of C and of Python.
 struct Options {
   // Pins the shapes of inputs, by name.
   std::map<std::string, std::vector<int64_t>> input_shapes;
@@ -53,15 +65,29 @@ struct Options {
   // Leaves the model's local functions as they are, in place of inlining them.
   bool keep_functions = false;
 
+  // The folder in which the locations of external data start. For a file the default is its own
+  // folder. For a model in memory there is none, and such tensors are passed through unread.
+  std::filesystem::path external_data_dir;
+
   // Globs over the names of rules. If `only` is not empty, no other rule runs.
   std::vector<std::string> only;
   std::vector<std::string> skip;
 
-  // Folds the constant nodes for which onnxfold has no kernel, such as Cos or MatMul.
-  Evaluator evaluator;
-
   // Fills Report::explanation.
   bool explain = false;
+
+  // The rest is the caller's own code, which runs only on the calling thread.
+
+  // Tried at each node before the built-in rules.
+  Rules rules;
+  // The same, but only once the graph is simplified and static. This is the place for a fusion.
+  Rules finishing_rules;
+  // Operators that ONNX does not define. Their results must depend on nothing but their inputs.
+  std::vector<OpInfo> operators;
+  // Folds the constant nodes for which onnxfold has no kernel, such as Cos or MatMul.
+  Evaluator evaluator;
+  // Called at the start of each stage, and often within. Returning false cancels the call.
+  std::function<bool(const Progress&)> progress;
 };
 
 }  // namespace onnxfold

@@ -78,7 +78,7 @@ Outcome Unroll(const Node& loop, Patch& patch) {
   const Graph& body = loop.Body("body");
   const std::vector<const Node*> nodes = SortedNodes(body);
   const bool is_copyable =
-      body.sparse_initializers.empty() && !MayBeRandom(loop) &&
+      body.opaque_initializers.empty() && !MayBeRandom(loop) &&
       std::ranges::all_of(nodes, [](const Node* node) { return node->Subgraphs().empty(); });
   if (*trips > 0 && !is_copyable) return patch.Refuse("its body has subgraphs, or may be random");
   if (*trips > std::max<int64_t>(kMostUnrolledNodes / (std::ssize(nodes) + 1), 1)) {

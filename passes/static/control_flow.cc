@@ -16,7 +16,7 @@ class Subgraph {
         source_(source),
         graph_(model_.NewGraph(source.name)),
         scope_(outer.lowering(), graph_, &outer) {
-    if (!source.sparse_initializers.empty())
+    if (!source.opaque_initializers.empty())
       throw Obstacle("has a sparse initializer in a subgraph");
     model_.Edit(graph_).other_fields = source.other_fields;
   }

@@ -128,7 +128,7 @@ void MakeStatic(Model& model, RowLimits& limits, Report& report) {
   Scope scope(lowering, model.graph(), nullptr);
   for (const Graph::Input& input : model.graph().inputs)
     scope.Bind(input.value, Padded::Plain(input.value));
-  for (const Graph::SparseInitializer& sparse : model.graph().sparse_initializers) {
+  for (const Graph::OpaqueInitializer& sparse : model.graph().opaque_initializers) {
     scope.Bind(sparse.value, Padded::Plain(sparse.value));
   }
   scope.LowerNodes(model.graph());

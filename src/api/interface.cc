@@ -92,7 +92,7 @@ void Cut(Model& model, const Options& options) {
   for (const Value* value : ValuesNamed(model, options.inputs)) {
     wanted.insert(CutAtInput(model, *value));
   }
-  for (const Graph::SparseInitializer& sparse : graph.sparse_initializers)
+  for (const Graph::OpaqueInitializer& sparse : graph.opaque_initializers)
     wanted.insert(sparse.value);
   const std::vector<const Node*> nodes = SortedNodes(graph);
   for (const Node* node : std::views::reverse(nodes)) {

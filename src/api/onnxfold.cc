@@ -1,90 +1,85 @@
 #include "onnxfold/onnxfold.h"
 
-#include "absl/strings/match.h"
-#include "absl/strings/str_cat.h"
 #include "api/analyze.h"
+#include "api/custom_operators.h"
+#include "api/guard.h"
 #include "api/interface.h"
 #include "api/pipeline.h"
+#include "api/progress.h"
+#include "api/source.h"
 #include "api/targeting.h"
-#include "io/export.h"
-#include "io/load.h"
-#include "io/save.h"
-#include "onnxfold/ir/error.h"
+#include "io/lending.h"
 
 namespace onnxfold {
 namespace {
 
-// The one place where exceptions end. `subject` names the model in messages.
-template <typename Function>
-auto Guarded(const std::string& subject, Function function)
-    -> absl::StatusOr<decltype(function())> {
-  const auto failure = [&](absl::StatusCode code, std::string_view message) {
-    const bool names_subject = subject.empty() || absl::StrContains(message, subject);
-    return absl::Status(
-        code, names_subject ? std::string(message) : absl::StrCat(subject, ": ", message));
-  };
-  try {
-    return function();
-  } catch (const Error& error) {
-    return failure(error.code(), error.what());
-  } catch (const Undecidable&) {
-    return failure(absl::StatusCode::kInvalidArgument,
-                   "its sizes overflow, or contradict each other");
-  } catch (const std::bad_alloc&) {
-    return failure(absl::StatusCode::kResourceExhausted, "out of memory");
-  } catch (const std::exception& error) {
-    return failure(absl::StatusCode::kInternal, absl::StrCat("internal error: ", error.what()));
-  }
-}
-
-LoadOptions LoadOptionsOf(const Options& options) {
-  return {.inline_functions = !options.keep_functions};
-}
-
-int64_t StoredBytes(const Model& model) {
-  int64_t bytes = model.source_file->size();
-  for (const auto& file : model.external_files) bytes += file->size();
-  return bytes;
+std::unique_ptr<Model> View(const pb::ModelProto& proto, const Options& options) {
+  ProgressMeter(options).Enter("load");
+  std::unique_ptr<Model> model = LoadForReading(proto, LoadOptionsOf(options));
+  DescribeOperators(*model, options.operators);
+  return model;
 }
 
 }  // namespace
 
 absl::StatusOr<Report> OptimizeFile(const std::filesystem::path& input,
                                     const std::filesystem::path& output, const Options& options) {
-  return Guarded(input.string(), [&] {
-    const std::unique_ptr<Model> model = Load(input, LoadOptionsOf(options));
-    Report report = RunPipeline(*model, options);
-    report.before.bytes = StoredBytes(*model);
-    report.after.bytes = Save(*model, output);
-    return report;
-  });
+  return OptimizeSource(input, output, options);
+}
+
+absl::StatusOr<Report> OptimizeBuffer(std::string_view input, std::string& output,
+                                      const Options& options) {
+  std::string result;
+  const auto allocate = [&](size_t size) {
+    result.resize(size);
+    return result.data();
+  };
+  absl::StatusOr<Report> report = OptimizeSource(input, allocate, options);
+  if (report.ok()) output = std::move(result);
+  return report;
 }
 
 absl::StatusOr<Report> Optimize(pb::ModelProto& model, const Options& options) {
   return Guarded({}, [&] {
-    const std::unique_ptr<Model> loaded = Load(model, LoadOptionsOf(options));
+    ProgressMeter(options).Enter("load");
+    Lender lender(model);
+    const std::unique_ptr<Model> loaded = lender.Load(LoadOptionsOf(options));
+    DescribeOperators(*loaded, options.operators);
     Report report = RunPipeline(*loaded, options);
-    pb::ModelProto result;
-    Export(*loaded, result);
     report.before.bytes = static_cast<int64_t>(model.ByteSizeLong());
-    report.after.bytes = static_cast<int64_t>(result.ByteSizeLong());
-    model = std::move(result);
+    lender.Replace(*loaded, StartSaving(options));
+    report.after.bytes = static_cast<int64_t>(model.ByteSizeLong());
     return report;
   });
 }
 
 absl::StatusOr<Analysis> AnalyzeFile(const std::filesystem::path& input, const Options& options) {
-  return Guarded(input.string(), [&] {
-    const std::unique_ptr<Model> model = Load(input, LoadOptionsOf(options));
-    EditInterface(*model, options);
-    return Analyze(*model);
+  return AnalyzeSource(input, options);
+}
+
+absl::StatusOr<Analysis> AnalyzeBuffer(std::string_view input, const Options& options) {
+  return AnalyzeSource(input, options);
+}
+
+absl::StatusOr<Analysis> Analyze(const pb::ModelProto& model, const Options& options) {
+  return Guarded({}, [&] {
+    const std::unique_ptr<Model> loaded = View(model, options);
+    EditInterface(*loaded, options);
+    return Analyze(*loaded);
   });
 }
 
 absl::StatusOr<std::vector<Finding>> CheckFile(const std::filesystem::path& input,
                                                const Options& options) {
-  return Guarded(input.string(),
-                 [&] { return CheckAndAdvise(*Load(input, LoadOptionsOf(options)), options); });
+  return CheckSource(input, options);
+}
+
+absl::StatusOr<std::vector<Finding>> CheckBuffer(std::string_view input, const Options& options) {
+  return CheckSource(input, options);
+}
+
+absl::StatusOr<std::vector<Finding>> Check(const pb::ModelProto& model, const Options& options) {
+  return Guarded({}, [&] { return CheckAndAdvise(*View(model, options), options); });
 }
 
 const char* Version() { return ONNXFOLD_VERSION; }

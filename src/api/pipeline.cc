@@ -1,10 +1,12 @@
 #include "api/pipeline.h"
 
+#include <algorithm>
 #include <map>
 
 #include "absl/strings/str_cat.h"
 #include "api/interface.h"
 #include "api/opset.h"
+#include "api/progress.h"
 #include "api/rule_selection.h"
 #include "api/targeting.h"
 #include "io/evaluator.h"
@@ -69,33 +71,36 @@ void Advise(const Model& model, const Options& options, Report& report) {
     report.notes.push_back(absl::StrCat("With --fold-initializers, ", count,
                                         " of the inputs that have a default could be folded."));
   }
+  if (const auto count = std::ranges::count(model.graph().opaque_initializers, false,
+                                            &Graph::OpaqueInitializer::is_sparse)) {
+    report.notes.push_back(absl::StrCat(
+        "Without external_data_dir, the tensors in external files were not read or folded (", count,
+        " in all). The result refers to the same files."));
+  }
   if (const auto limit = options.opset > 0 ? RuntimeLimit(model) : std::nullopt) {
     report.notes.push_back(*limit);
   }
 }
 
 void Rewrite(Model& model, const Options& options, Targeting& targeting, Report& report) {
-  RuleSet rules = SelectRules(AllRules(Adapt(options.evaluator, model, report)), options);
-  rules.finishing.insert(rules.finishing.begin(), rules.simplifying.begin(),
-                         rules.simplifying.end());
+  const RuleSet rules = SelectRules(AllRules(Adapt(options.evaluator, model, report)), options);
   Reporter reporter(report, options.explain);
+  ProgressMeter progress(options, model.node_count());
 
-  PassManager passes(model, {&reporter});
+  PassManager passes(model, {&reporter, &progress});
   RowLimits limits(model, options.max_rows);
   if (targeting.MakesStatic()) targeting.AwaitLowering();
   passes.Run("simplify", rules.simplifying);
   targeting.Tighten();
   const bool makes_static = targeting.MakesStatic();
   if (makes_static) {
+    progress.Enter("make static");
     MakeStatic(model, limits, report);
     passes.Run("simplify", rules.simplifying);
     if (options.random_inputs) MakeRandomValuesInputs(model, report);
   }
   passes.Run("finish", rules.finishing);
-  if (targeting.has_target()) {
-    rules.legalizing.insert(rules.legalizing.end(), rules.finishing.begin(), rules.finishing.end());
-    passes.Run("legalize", rules.legalizing);
-  }
+  if (targeting.has_target()) passes.Run("legalize", rules.legalizing);
   if (makes_static) {
     CheckStatic(model);
     report.cost = CostOf(model);

@@ -11,11 +11,30 @@
 namespace onnxfold {
 namespace {
 
-std::set<std::string, std::less<>> NamesMatching(const std::vector<std::string>& patterns) {
+std::vector<RuleInfo> List(const RuleSet& rules) {
+  std::vector<RuleInfo> list;
+  for (const Rules* phase : {&rules.simplifying, &rules.finishing, &rules.legalizing}) {
+    for (const Rule& rule : *phase) {
+      if (std::ranges::count(list, rule.name, &RuleInfo::name) > 0) continue;
+      list.push_back({std::string(rule.name), std::string(rule.summary)});
+    }
+  }
+  return list;
+}
+
+void Prepend(const Rules& own, Rules& rules) {
+  for (const Rule& rule : own) {
+    if (rule.name.empty() || !rule.apply) Fail("a rule needs a name and a function to apply");
+  }
+  rules.insert(rules.begin(), own.begin(), own.end());
+}
+
+std::set<std::string, std::less<>> NamesMatching(const std::vector<std::string>& patterns,
+                                                 const RuleSet& rules) {
   std::set<std::string, std::less<>> names;
   for (const std::string& pattern : patterns) {
     bool matches_any = false;
-    for (const RuleInfo& rule : ListRules()) {
+    for (const RuleInfo& rule : List(rules)) {
       if (fnmatch(pattern.c_str(), rule.name.c_str(), 0) != 0) continue;
       matches_any = true;
       names.insert(rule.name);
@@ -27,21 +46,15 @@ std::set<std::string, std::less<>> NamesMatching(const std::vector<std::string>&
 
 }  // namespace
 
-std::vector<RuleInfo> ListRules() {
-  const RuleSet rules = AllRules();
-  std::vector<RuleInfo> list;
-  for (const Rules* phase : {&rules.simplifying, &rules.finishing, &rules.legalizing}) {
-    for (const Rule& rule : *phase) {
-      if (std::ranges::count(list, rule.name, &RuleInfo::name) > 0) continue;
-      list.push_back({std::string(rule.name), std::string(rule.summary)});
-    }
-  }
-  return list;
-}
+std::vector<RuleInfo> ListRules() { return List(AllRules()); }
 
 RuleSet SelectRules(RuleSet rules, const Options& options) {
-  const auto only = NamesMatching(options.only);
-  const auto skipped = NamesMatching(options.skip);
+  Prepend(options.rules, rules.simplifying);
+  Prepend(rules.simplifying, rules.finishing);
+  Prepend(options.finishing_rules, rules.finishing);
+  rules.legalizing.insert(rules.legalizing.end(), rules.finishing.begin(), rules.finishing.end());
+  const auto only = NamesMatching(options.only, rules);
+  const auto skipped = NamesMatching(options.skip, rules);
   for (Rules* phase : {&rules.simplifying, &rules.finishing, &rules.legalizing}) {
     std::erase_if(*phase, [&](const Rule& rule) {
       return skipped.contains(rule.name) || (!only.empty() && !only.contains(rule.name));

@@ -5,7 +5,8 @@
 
 namespace onnxfold {
 
-// Applies Options::only and Options::skip. Fails on a pattern that matches no rule.
+// All the rules of each pass, in order: with the caller's own, and as Options::only and
+// Options::skip select. Fails on a pattern that matches no rule.
 RuleSet SelectRules(RuleSet rules, const Options& options);
 
 }  // namespace onnxfold

@@ -16,9 +16,6 @@
 namespace onnxfold {
 namespace {
 
-// Smaller tensors stay in the proto, where shape inference can read them.
-constexpr int64_t kSmallestWeight = 1024;
-
 void Restore(const Passthrough& fields, google::protobuf::MessageLite& proto) {
   if (!proto.MergeFromString(fields)) FailInternally("stored fields do not parse");
 }
@@ -50,6 +47,17 @@ void SetDefaultOpset(int opset, pb::ModelProto& proto) {
     is_imported = true;
   }
   if (!is_imported) proto.add_opset_import()->set_version(opset);
+}
+
+void ImportAddedDomains(const Model& model, pb::ModelProto& proto) {
+  for (const auto& [domain, version] : model.other_opsets) {
+    if (std::ranges::count(proto.opset_import(), domain, &pb::OperatorSetIdProto::domain) > 0) {
+      continue;
+    }
+    pb::OperatorSetIdProto& import = *proto.add_opset_import();
+    import.set_domain(domain);
+    import.set_version(version);
+  }
 }
 
 enum class DeclaredDims : uint8_t { kKeep, kDiscard };
@@ -137,17 +145,29 @@ class Exporter {
                 *proto.add_input());
       if (input.default_value) AddInitializer(name, *input.default_value, {}, proto);
     }
-    for (const Graph::SparseInitializer& sparse : graph.sparse_initializers) {
-      std::string& name = names_[sparse.value->id];
-      if (name.empty()) {
-        const bool is_output =
-            graph.owner == nullptr &&
-            std::ranges::count(graph.outputs, sparse.value->name, &Graph::Output::name) > 0;
-        name = is_output ? sparse.value->name : value_names_.Claim(sparse.value->name, "sparse");
-      }
+    for (const Graph::OpaqueInitializer& opaque : graph.opaque_initializers) {
+      ExportOpaque(opaque, graph, proto);
+    }
+  }
+
+  void ExportOpaque(const Graph::OpaqueInitializer& opaque, const Graph& graph,
+                    pb::GraphProto& proto) {
+    const Value& value = *opaque.value;
+    std::string& name = names_[value.id];
+    if (name.empty()) {  // It is not an input's default.
+      if (!opaque.is_sparse && value.uses.empty()) return;
+      const bool is_output = graph.owner == nullptr && std::ranges::count(graph.outputs, value.name,
+                                                                          &Graph::Output::name) > 0;
+      name = is_output ? value.name : value_names_.Claim(value.name, "c");
+    }
+    if (opaque.is_sparse) {
       pb::SparseTensorProto& written = *proto.add_sparse_initializer();
-      Restore(sparse.fields, written);
+      Restore(opaque.fields, written);
       written.mutable_values()->set_name(name);
+    } else {
+      pb::TensorProto& written = *proto.add_initializer();
+      Restore(opaque.fields, written);
+      written.set_name(name);
     }
   }
 
@@ -279,6 +299,7 @@ Weights ExportWithoutWeights(const Model& model, pb::ModelProto& proto) {
   Restore(model.other_fields, proto);
   proto.set_ir_version(model.ir_version);
   if (model.opset > 0) SetDefaultOpset(model.opset, proto);
+  ImportAddedDomains(model, proto);
   for (const auto& [key, value] : model.added_metadata) {
     auto& entries = *proto.mutable_metadata_props();
     const auto old = std::ranges::find(entries, key, &pb::StringStringEntryProto::key);
@@ -289,6 +310,23 @@ Weights ExportWithoutWeights(const Model& model, pb::ModelProto& proto) {
   Weights weights = Exporter(model, *proto.mutable_graph()).Run();
   if (!model.has_training_info) DropUnusedDefinitions(proto);
   return weights;
+}
+
+Weights ExportForMemory(const Model& model, pb::ModelProto& proto,
+                        const std::filesystem::path& data_folder) {
+  Weights weights = ExportWithoutWeights(model, proto);
+  if (data_folder.empty()) return weights;
+  Weights remaining;
+  for (auto& [initializer, tensor] : weights) {
+    const FileRange* range = tensor.file_range();
+    if (range == nullptr || std::ranges::count(model.external_files, range->file) == 0) {
+      remaining.emplace_back(initializer, std::move(tensor));
+      continue;
+    }
+    const std::string location = range->file->path().lexically_relative(data_folder);
+    DataReference{location, range->offset, tensor.byte_size()}.WriteTo(*initializer);
+  }
+  return remaining;
 }
 
 void Export(const Model& model, pb::ModelProto& proto) {

@@ -1,5 +1,6 @@
 #include "io/import.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -105,7 +106,12 @@ class GraphImporter {
   }
 
   void ImportInputsAndInitializers(pb::GraphProto& proto) {
+    std::vector<const pb::TensorProto*> opaque;
     for (pb::TensorProto& initializer : *proto.mutable_initializer()) {
+      if (tensors_.IsOpaque(initializer)) {
+        opaque.push_back(&initializer);
+        continue;
+      }
       const std::string name = initializer.name();
       const Tensor tensor = tensors_.Take(initializer);
       // The last of several wins, as in ONNX Runtime.
@@ -127,22 +133,39 @@ class GraphImporter {
     }
     for (pb::SparseTensorProto& sparse : *proto.mutable_sparse_initializer()) {
       InlineData(sparse);
-      const std::string& name = sparse.values().name();
-      const Value* value = Find(name);  // It may be an input's default.
-      if (value == nullptr || value->graph != &graph_) {
-        Define(name, value = model_.NewValue(graph_, name));
-        model_.Edit(*value).facts = {.type = DTypeFromNumber(sparse.values().data_type()),
-                                     .shape = Shape(sparse.dims().begin(), sparse.dims().end())};
-      }
-      model_.Edit(graph_).sparse_initializers.push_back({value, sparse.SerializeAsString()});
+      AddOpaque(sparse.values().name(),
+                {.type = DTypeFromNumber(sparse.values().data_type()),
+                 .shape = Shape(sparse.dims().begin(), sparse.dims().end())},
+                sparse.SerializeAsString(), /*is_sparse=*/true);
     }
+    for (const pb::TensorProto* tensor : opaque) {
+      AddOpaque(tensor->name(), FactsOfOpaque(*tensor), tensor->SerializeAsString(),
+                /*is_sparse=*/false);
+    }
+  }
+
+  void AddOpaque(const std::string& name, Facts facts, Passthrough fields, bool is_sparse) {
+    const Value* value = Find(name);  // It may be an input's default.
+    if (value == nullptr || value->graph != &graph_) {
+      Define(name, value = model_.NewValue(graph_, name));
+      model_.Edit(*value).facts = std::move(facts);
+    }
+    model_.Edit(graph_).opaque_initializers.push_back({value, std::move(fields), is_sparse});
+  }
+
+  bool HasOpaqueTensor(const pb::NodeProto& node) const {
+    return std::ranges::any_of(node.attribute(), [&](const pb::AttributeProto& attribute) {
+      return attribute.has_t() && tensors_.IsOpaque(attribute.t());
+    });
   }
 
   // Null for a Constant, which becomes a constant.
   const Node* DefineNode(pb::NodeProto& proto) {
     if (proto.domain() == "ai.onnx") proto.clear_domain();
     const bool is_standard = ValidateNode(proto, model_) && proto.domain().empty();
-    const Op op = is_standard ? OpNamed(proto.op_type()) : Op::kOther;
+    Op op = is_standard ? OpNamed(proto.op_type()) : Op::kOther;
+    // A rule would take an attribute that it cannot read for one that is absent.
+    if (op != Op::kConstant && HasOpaqueTensor(proto)) op = Op::kOther;
     if (op == Op::kConstant && proto.attribute_size() == 1 &&
         !proto.attribute(0).has_sparse_tensor()) {
       if (const auto tensor = ConstantOf(ImportAttribute(*proto.mutable_attribute(0)))) {
@@ -216,6 +239,7 @@ class GraphImporter {
       case pb::AttributeProto::STRINGS:
         return std::vector<std::string>(proto.strings().begin(), proto.strings().end());
       case pb::AttributeProto::TENSOR:
+        if (tensors_.IsOpaque(proto.t())) return Attribute::Opaque{proto.SerializeAsString()};
         return tensors_.Take(*proto.mutable_t());
       case pb::AttributeProto::GRAPH:
         return ImportSubgraph(*proto.mutable_g());

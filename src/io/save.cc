@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "io/export.h"
 #include "io/output_file.h"
+#include "io/save_progress.h"
 #include "io/tensor_proto.h"
 #include "io/wire_format.h"
 #include "io/wire_reader.h"
@@ -52,14 +53,30 @@ class Splice {
 
   int64_t size() const { return size_; }
 
-  void WriteTo(const fs::path& path) const {
+  void WriteTo(const fs::path& path, SaveProgress& progress) const {
     if (size_ > kLargestProto) Fail("the result is larger than 2 GB, even without its weights");
     OutputFile file(path);
     for (const Piece& piece : pieces_) {
       file.Write(piece.bytes);
-      if (piece.data != nullptr) file.Write(*piece.data);
+      if (piece.data == nullptr) continue;
+      progress.StartOn(*piece.data);
+      file.Write(*piece.data);
     }
     file.Commit();
+  }
+
+  void WriteTo(char* next, SaveProgress& progress) const {
+    // What comes from a file is read straight to its place.
+    const auto append = [&](std::string_view bytes) {
+      if (bytes.data() != next) bytes.copy(next, bytes.size());
+      next += bytes.size();
+    };
+    for (const Piece& piece : pieces_) {
+      append(piece.bytes);
+      if (piece.data == nullptr) continue;
+      progress.StartOn(*piece.data);
+      piece.data->Stream({next, static_cast<size_t>(piece.data->byte_size())}, append);
+    }
   }
 
  private:
@@ -104,12 +121,13 @@ bool IsReplacedWith(const fs::path& path, const fs::path& data, const Model& sou
 }
 
 // Returns the offset of each weight.
-Ints WriteDataFile(const Weights& weights, OutputFile& file) {
+Ints WriteDataFile(const Weights& weights, OutputFile& file, SaveProgress& progress) {
   // Runtimes map large tensors instead of reading them if they start on a page.
   constexpr int64_t kPage = 4096;
   constexpr int64_t kVector = 64;
   Ints offsets;
   for (const auto& [proto, tensor] : weights) {
+    progress.StartOn(tensor);
     const int64_t alignment = tensor.byte_size() >= 256 * kPage ? kPage : kVector;
     file.Write(std::string((alignment - file.size() % alignment) % alignment, '\0'));
     offsets.push_back(file.size());
@@ -121,7 +139,7 @@ Ints WriteDataFile(const Weights& weights, OutputFile& file) {
 // No file that a model refers to is ever overwritten. The weights first get a name that is free,
 // and take over the usual one only when the model that used it is gone.
 int64_t SaveWithDataFile(const Model& model, pb::ModelProto& proto, const Weights& weights,
-                         const fs::path& path) {
+                         const fs::path& path, SaveProgress& progress) {
   if (IsTaken(path) && !fs::is_regular_file(path)) {
     Fail("cannot write %s: a model with external data needs a regular file", path.string());
   }
@@ -132,7 +150,7 @@ int64_t SaveWithDataFile(const Model& model, pb::ModelProto& proto, const Weight
 
   OutputFile file(data);
   if (IsTaken(path)) file.SyncOnCommit();
-  const Ints offsets = WriteDataFile(weights, file);
+  const Ints offsets = WriteDataFile(weights, file, progress);
   file.Commit();
   const auto write_model = [&](const fs::path& data_path) {
     for (size_t i = 0; i < weights.size(); ++i) {
@@ -140,7 +158,7 @@ int64_t SaveWithDataFile(const Model& model, pb::ModelProto& proto, const Weight
           *weights[i].first);
     }
     const Splice splice(proto, {});
-    splice.WriteTo(path);
+    splice.WriteTo(path, progress);
     return splice.size() + file.size();
   };
 
@@ -161,17 +179,31 @@ int64_t SaveWithDataFile(const Model& model, pb::ModelProto& proto, const Weight
 
 }  // namespace
 
-int64_t Save(const Model& model, const fs::path& path) {
+int64_t Save(const Model& model, const fs::path& path, const SaveOptions& options) {
   pb::ModelProto proto;
   const Weights weights = ExportWithoutWeights(model, proto);
+  SaveProgress progress(weights, options);
   if (model.external_files.empty() || weights.empty()) {
     const Splice splice(proto, weights);
     if (splice.size() <= kLargestProto) {
-      splice.WriteTo(path);
+      splice.WriteTo(path, progress);
       return splice.size();
     }
   }
-  return SaveWithDataFile(model, proto, weights, path);
+  return SaveWithDataFile(model, proto, weights, path, progress);
+}
+
+int64_t SaveToMemory(const Model& model, absl::FunctionRef<char*(size_t)> allocate,
+                     const SaveOptions& options) {
+  pb::ModelProto proto;
+  const Weights weights = ExportForMemory(model, proto, options.data_folder);
+  const Splice splice(proto, weights);
+  if (splice.size() > kLargestProto) {
+    Fail("the result is larger than the 2 GB that a serialized model can be, so it needs a file");
+  }
+  SaveProgress progress(weights, options);
+  splice.WriteTo(allocate(splice.size()), progress);
+  return splice.size();
 }
 
 }  // namespace onnxfold

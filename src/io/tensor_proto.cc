@@ -39,6 +39,14 @@ std::string TakeInlineData(pb::TensorProto& proto, DType type) {
   }
 }
 
+DType TypeOf(const pb::TensorProto& proto) {
+  const DType type = DTypeFromNumber(proto.data_type());
+  if (type == DType::kUndefined) {
+    Fail("tensor \"%s\" has the unknown element type %d", proto.name(), proto.data_type());
+  }
+  return type;
+}
+
 void ClearModelledFields(pb::TensorProto& proto) {
   proto.clear_name();
   proto.clear_dims();
@@ -88,26 +96,43 @@ void DataReference::WriteTo(pb::TensorProto& proto) const {
   if (length) add("length", absl::StrCat(*length));
 }
 
-TensorReader::TensorReader(std::shared_ptr<const InputFile> model_file)
-    : model_file_(std::move(model_file)) {}
+TensorReader::TensorReader(std::shared_ptr<const InputFile> model_file,
+                           std::filesystem::path data_folder)
+    : data_folder_(std::move(data_folder)) {
+  if (model_file != nullptr) own_files_.emplace(DataReference::kModelFile, std::move(model_file));
+}
+
+std::shared_ptr<const InputFile> TensorReader::Borrow(std::string_view data,
+                                                      pb::TensorProto& proto) {
+  const std::string location = absl::StrCat("#onnxfold.", own_files_.size());
+  DataReference{location, 0, std::ssize(data)}.WriteTo(proto);
+  return own_files_[location] = std::make_shared<const InputFile>(InputFile::InMemory{data});
+}
+
+bool TensorReader::IsOpaque(const pb::TensorProto& proto) const {
+  if (!data_folder_.empty()) return false;
+  const std::optional<DataReference> reference = DataReference::Of(proto);
+  return reference && !own_files_.contains(reference->location);
+}
+
+std::shared_ptr<const InputFile> TensorReader::Open(const std::string& location,
+                                                    const std::string& name) {
+  if (const auto own = own_files_.find(location); own != own_files_.end()) return own->second;
+  if (data_folder_.empty()) Fail("tensor \"%s\" has external data, but no folder for it", name);
+  // By the text of the path alone, since a Hugging Face cache links each file to elsewhere.
+  const auto relative = std::filesystem::path(location).lexically_normal();
+  if (relative.empty() || relative.is_absolute() || *relative.begin() == "..") {
+    Fail("the external data \"%s\" of tensor \"%s\" is not inside the model's folder", location,
+         name);
+  }
+  auto& opened = external_files_[relative.string()];
+  if (!opened) opened = std::make_shared<InputFile>(data_folder_ / relative);
+  return opened;
+}
 
 FileRange TensorReader::Locate(const DataReference& reference, const std::string& name,
                                int64_t size) {
-  if (model_file_ == nullptr) {
-    Fail("tensor \"%s\" has external data, so the model must be given by its path", name);
-  }
-  std::shared_ptr<const InputFile> file = model_file_;
-  if (reference.location != DataReference::kModelFile) {
-    // By the text of the path alone, since a Hugging Face cache links each file to elsewhere.
-    const auto relative = std::filesystem::path(reference.location).lexically_normal();
-    if (relative.empty() || relative.is_absolute() || *relative.begin() == "..") {
-      Fail("the external data \"%s\" of tensor \"%s\" is not inside the model's folder",
-           reference.location, name);
-    }
-    auto& opened = external_files_[relative.string()];
-    if (!opened) opened = std::make_shared<InputFile>(model_file_->path().parent_path() / relative);
-    file = opened;
-  }
+  std::shared_ptr<const InputFile> file = Open(reference.location, name);
   // A length of zero is how some writers omit it.
   if (const int64_t length = reference.length.value_or(0); length != 0 && length != size) {
     Fail("tensor \"%s\" has %d bytes of data, but its type and dims need %d", name, length, size);
@@ -120,10 +145,7 @@ FileRange TensorReader::Locate(const DataReference& reference, const std::string
 }
 
 Tensor TensorReader::Take(pb::TensorProto& proto) {
-  const DType type = DTypeFromNumber(proto.data_type());
-  if (type == DType::kUndefined) {
-    Fail("tensor \"%s\" has the unknown element type %d", proto.name(), proto.data_type());
-  }
+  const DType type = TypeOf(proto);
   const Ints dims(proto.dims().begin(), proto.dims().end());
   Tensor tensor;
   try {
@@ -144,7 +166,7 @@ Tensor TensorReader::Take(pb::TensorProto& proto) {
 }
 
 void TensorReader::Inline(pb::TensorProto& proto) {
-  if (proto.data_location() != pb::TensorProto::EXTERNAL) return;
+  if (proto.data_location() != pb::TensorProto::EXTERNAL || IsOpaque(proto)) return;
   const std::string name = proto.name();
   const Tensor tensor = Take(proto);
   proto.set_name(name);
@@ -155,6 +177,13 @@ void TensorReader::Inline(pb::TensorProto& proto) {
 std::vector<std::shared_ptr<const InputFile>> TensorReader::ExternalFiles() const {
   const auto files = std::views::values(external_files_);
   return {files.begin(), files.end()};
+}
+
+Facts FactsOfOpaque(const pb::TensorProto& proto) {
+  if (std::ranges::any_of(proto.dims(), [](int64_t dim) { return dim < 0; })) {
+    Fail("tensor \"%s\" has a negative dim", proto.name());
+  }
+  return {.type = TypeOf(proto), .shape = Shape(proto.dims().begin(), proto.dims().end())};
 }
 
 void Describe(const Tensor& tensor, pb::TensorProto& proto) {

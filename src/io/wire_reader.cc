@@ -30,8 +30,7 @@ void Check(bool succeeded) {
 // Walks down the fields that can lead to a weight, and leaves all others to protobuf.
 class Reader {
  public:
-  explicit Reader(const InputFile& file)
-      : file_size_(file.size()), stream_(file.descriptor(), kLargeField * 4), input_(&stream_) {}
+  Reader(io::ZeroCopyInputStream& stream, int64_t size) : file_size_(size), input_(&stream) {}
 
   // Reads up to the current limit.
   template <typename Message>
@@ -133,7 +132,6 @@ class Reader {
   }
 
   int64_t file_size_;
-  io::FileInputStream stream_;
   io::CodedInputStream input_;
   std::optional<DataReference> skipped_;
 };
@@ -144,8 +142,12 @@ void ReadWithoutWeights(const InputFile& file, pb::ModelProto& model) {
   if (file.size() > std::numeric_limits<int>::max()) {
     Fail("larger than the 2 GB that an ONNX file can be; weights beyond that need external data");
   }
-  if (file.is_seekable()) {
-    Reader(file).Read(model);
+  if (file.memory()) {
+    io::ArrayInputStream stream(file.memory()->data(), static_cast<int>(file.size()));
+    Reader(stream, file.size()).Read(model);
+  } else if (file.is_seekable()) {
+    io::FileInputStream stream(file.descriptor(), kLargeField * 4);
+    Reader(stream, file.size()).Read(model);
   } else {
     io::FileInputStream stream(file.descriptor());
     Check(model.ParseFromZeroCopyStream(&stream));

@@ -30,9 +30,18 @@ InputFile::InputFile(std::filesystem::path path)
   is_seekable_ = S_ISREG(status.st_mode);
 }
 
-InputFile::~InputFile() { close(descriptor_); }
+InputFile::InputFile(InMemory memory)
+    : memory_(memory.contents), size_(std::ssize(memory.contents)), is_seekable_(true) {}
+
+InputFile::~InputFile() {
+  if (!memory_) close(descriptor_);
+}
 
 void InputFile::Read(int64_t offset, std::span<char> into) const {
+  if (memory_) {
+    memory_->copy(into.data(), into.size(), offset);
+    return;
+  }
   while (!into.empty()) {
     const ssize_t count = pread(descriptor_, into.data(), into.size(), offset);
     if (count < 0 && errno == EINTR) continue;

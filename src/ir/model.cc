@@ -116,9 +116,9 @@ void Model::MoveNodes(const Graph& from, const Graph& to) {
     }
     Edit(to).nodes.push_back(node);
   }
-  for (Graph::SparseInitializer& sparse : std::exchange(Edit(from).sparse_initializers, {})) {
+  for (Graph::OpaqueInitializer& sparse : std::exchange(Edit(from).opaque_initializers, {})) {
     Edit(*sparse.value).graph = &to;
-    Edit(to).sparse_initializers.push_back(std::move(sparse));
+    Edit(to).opaque_initializers.push_back(std::move(sparse));
   }
 }
 

@@ -152,6 +152,8 @@ bool Tensor::is_deferred() const {
   return std::holds_alternative<std::function<Tensor()>>(storage_->data);
 }
 
+const FileRange* Tensor::file_range() const { return std::get_if<FileRange>(&storage_->data); }
+
 Tensor::Bytes Tensor::ReadBytes() const {
   Require(type_ != DType::kString);
   if (const auto* bytes = std::get_if<std::string>(&storage_->data)) return {storage_, bytes};
@@ -166,7 +168,7 @@ Tensor::Bytes Tensor::ReadBytes() const {
 }
 
 std::string Tensor::ReadPrefix(int64_t length) const {
-  const auto* range = std::get_if<FileRange>(&storage_->data);
+  const FileRange* range = file_range();
   if (range == nullptr) return ReadBytes()->substr(0, length);
   std::string bytes(std::min(length, byte_size()), '\0');
   range->file->Read(range->offset, bytes);
@@ -175,9 +177,13 @@ std::string Tensor::ReadPrefix(int64_t length) const {
 
 void Tensor::Stream(std::span<char> buffer,
                     absl::FunctionRef<void(std::string_view)> consume) const {
-  const auto* range = std::get_if<FileRange>(&storage_->data);
+  const FileRange* range = file_range();
   if (range == nullptr) {
     consume(*ReadBytes());
+    return;
+  }
+  if (const std::optional<std::string_view>& memory = range->file->memory()) {
+    consume(memory->substr(range->offset, byte_size()));
     return;
   }
   for (int64_t done = 0; done < byte_size(); done += std::ssize(buffer)) {

@@ -63,7 +63,7 @@ Ints Call::dims(size_t output) const {
 
 const OpInfo* InfoOf(const Node& node) {
   static const Table table;
-  return table.Find(node);
+  return node.custom_info != nullptr ? node.custom_info : table.Find(node);
 }
 
 std::optional<Signature> SignatureOf(const Node& node, DimPool& dims) {

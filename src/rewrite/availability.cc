@@ -115,7 +115,7 @@ bool MiscountsPadding(const Ints& pads) {
 }
 
 std::optional<std::string> WhyUnavailable(const Node& node, const Node* precedent) {
-  if (node.op == Op::kOther) return std::nullopt;  // Only a clone has such an operator.
+  if (node.op == Op::kOther) return std::nullopt;  // Whoever adds one vouches for it.
   const DType type = KernelType(node);
   if (const std::optional<int> needed = OpsetNeededFor(node); needed != node.opset) {
     return needed ? absl::StrFormat("this %s needs --opset %d", node.type, *needed)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "onnxfold/ops/op_info.h"
 #include "rewrite/availability.h"
 #include "shape/infer.h"
 
@@ -22,11 +23,27 @@ const Value* Builder::Add(Op op, Values inputs, Attributes attributes) {
   return AddNode(op, std::move(inputs), std::move(attributes), 1).output();
 }
 
+const Node& Builder::AddNode(const OpInfo& info, Values inputs, Attributes attributes,
+                             int output_count) {
+  Node& node = model_->Edit(
+      model_->NewNode(*graph_, Op::kOther, std::move(inputs), std::move(attributes), output_count));
+  node.type = info.type;
+  node.domain = info.domain;
+  node.custom_info = &info;
+  if (!node.domain.empty()) model_->other_opsets.try_emplace(node.domain, info.domain_version);
+  return Finish(node);
+}
+
+const Value* Builder::Add(const OpInfo& info, Values inputs, Attributes attributes) {
+  return AddNode(info, std::move(inputs), std::move(attributes), 1).output();
+}
+
 const Node& Builder::Clone(const Node& node, Values inputs, Attributes attributes) {
   Node& clone =
       model_->Edit(model_->NewNode(*graph_, node.op, std::move(inputs), std::move(attributes), 0));
   clone.type = node.type;
   clone.domain = node.domain;
+  clone.custom_info = node.custom_info;
   clone.name = node.name;
   clone.other_fields = node.other_fields;
   for (const Value* output : node.outputs) {

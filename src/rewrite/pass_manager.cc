@@ -99,6 +99,7 @@ class PassManager::Worklist {
   }
 
   void Visit(const Node& node) {
+    for (Observer* observer : manager_.observers_) observer->OnVisit(node);
     if (InferNode(model_, node)) {
       for (const Value* output : node.outputs) {
         if (output == nullptr) continue;

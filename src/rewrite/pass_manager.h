@@ -18,6 +18,7 @@ class Observer {
 
   virtual void BeforePass(std::string_view /*name*/) {}
   virtual void AfterPass(std::string_view /*name*/) {}
+  virtual void OnVisit(const Node& /*node*/) {}
   // Called just before the patch is committed.
   virtual void OnRewrite(const Rule& /*rule*/, const Node& /*root*/) {}
   // Reasons are put into words only if an observer wants them. A refusal may be reported again.

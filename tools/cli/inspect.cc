@@ -1,8 +1,8 @@
 #include <iostream>
 
+#include "onnxfold/json.h"
 #include "onnxfold/onnxfold.h"
 #include "tools/cli/command.h"
-#include "tools/cli/json.h"
 #include "tools/cli/options.h"
 #include "tools/cli/text.h"
 

@@ -1,36 +1,47 @@
 #include "tools/cli/options.h"
 
+#include <CLI/CLI.hpp>
+
+#include "absl/functional/overload.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
+#include "api/option_table.h"
 
 namespace onnxfold::cli {
 namespace {
 
-// An option of the form NAME<separator>VALUE, which may be repeated. The name may hold the
-// separator, and `parse` returns false on a bad value.
+void AddRepeated(CLI::App& app, const std::string& flag, const std::string& form,
+                 const std::string& help, const std::function<void(const std::string&)>& read) {
+  const auto read_all = [=](const std::vector<std::string>& arguments) {
+    std::ranges::for_each(arguments, read);
+  };
+  app.add_option_function<std::vector<std::string>>(flag, read_all, help)
+      ->type_name(form)
+      ->allow_extra_args(false);
+}
+
+// An option of the form NAME<separator>VALUE. The name may hold the separator, and `parse` returns
+// false on a bad value.
 template <typename Value>
 void AddNamed(CLI::App& app, const std::string& flag, const std::string& form, char separator,
               std::map<std::string, Value>& into, bool (*parse)(std::string_view, Value&),
               const std::string& help) {
-  const auto add = [=, &into](const std::vector<std::string>& arguments) {
-    for (const std::string& argument : arguments) {
-      const size_t split = argument.rfind(separator);
-      Value value{};
-      if (split == std::string::npos || split == 0 || !parse(argument.substr(split + 1), value)) {
-        throw CLI::ValidationError(flag,
-                                   absl::StrCat("expected ", form, ", not \"", argument, "\""));
-      }
-      const std::string name = argument.substr(0, split);
-      if (into.try_emplace(name, value).first->second != value) {
-        throw CLI::ValidationError(flag, "\"" + name + "\" is given twice");
-      }
+  AddRepeated(app, flag, form, help, [=, &into](const std::string& argument) {
+    const size_t split = argument.rfind(separator);
+    Value value{};
+    if (split == std::string::npos || split == 0 || !parse(argument.substr(split + 1), value)) {
+      throw CLI::ValidationError(flag, absl::StrCat("expected ", form, ", not \"", argument, "\""));
     }
-  };
-  app.add_option_function<std::vector<std::string>>(flag, add, help)
-      ->type_name(form)
-      ->allow_extra_args(false);
+    const std::string name = argument.substr(0, split);
+    if (into.try_emplace(name, value).first->second != value) {
+      throw CLI::ValidationError(flag, "\"" + name + "\" is given twice");
+    }
+  });
 }
 
 bool ParseSize(std::string_view text, int64_t& size) {
@@ -48,46 +59,89 @@ bool ParseShape(std::string_view text, std::vector<int64_t>& shape) {
   return true;
 }
 
-// An option that takes a list with commas between, and may be repeated.
-void AddList(CLI::App& app, const std::string& flag, const std::string& form,
-             std::vector<std::string>& into, const std::string& help) {
-  app.add_option(flag, into, help)->type_name(form)->delimiter(',')->allow_extra_args(false);
+// With commas between. One within a name has a backslash in front.
+void AppendNames(std::string_view list, OptionRow::Names& names) {
+  bool continues = false;
+  for (std::string_view piece : absl::StrSplit(list, ',')) {
+    if (!continues && piece.empty()) continue;
+    std::string& name = continues ? names.back() : names.emplace_back();
+    const bool is_last = piece.end() == list.end();
+    continues = !is_last && absl::ConsumeSuffix(&piece, "\\");
+    absl::StrAppend(&name, piece, continues ? "," : "");
+  }
+}
+
+void Add(CLI::App& app, const OptionRow& row, Options& options) {
+  const std::string flag(row.flag);
+  const std::string form(row.form);
+  const std::string help(row.help);
+  const auto add = absl::Overload{
+      [&](bool& into) { app.add_flag(flag, into, help); },
+      [&](OptionRow::Sizes& into) { AddNamed(app, flag, form, '=', into, ParseSize, help); },
+      [&](OptionRow::Shapes& into) { AddNamed(app, flag, form, ':', into, ParseShape, help); },
+      [&](OptionRow::Names& into) {
+        AddRepeated(app, flag, form, help,
+                    [&into](const std::string& list) { AppendNames(list, into); });
+      },
+      [&](auto& into) { app.add_option(flag, into, help)->type_name(form); },
+  };
+  std::visit([&](auto member) { add(options.*member); }, row.member);
+}
+
+// What follows the flag, for each time that it is given.
+using Texts = std::vector<std::string>;
+
+Texts TextsOf(bool /*is_set*/) { return {""}; }
+Texts TextsOf(int number) { return {absl::StrCat("=", number)}; }
+Texts TextsOf(const std::optional<int64_t>& number) { return {absl::StrCat("=", *number)}; }
+Texts TextsOf(const std::string& text) { return {"=" + text}; }
+
+Texts TextsOf(const OptionRow::Names& names) {
+  Texts texts;
+  for (const std::string& name : names) {
+    texts.push_back("=" + absl::StrReplaceAll(name, {{",", "\\,"}}));
+  }
+  return texts;
+}
+
+Texts TextsOf(const OptionRow::Sizes& sizes) {
+  Texts texts;
+  for (const auto& [name, size] : sizes) texts.push_back(absl::StrCat("=", name, "=", size));
+  return texts;
+}
+
+Texts TextsOf(const OptionRow::Shapes& shapes) {
+  Texts texts;
+  for (const auto& [name, shape] : shapes) {
+    texts.push_back(absl::StrCat("=", name, ":", absl::StrJoin(shape, ",")));
+  }
+  return texts;
 }
 
 }  // namespace
 
 void AddReadingOptions(CLI::App& app, Options& options) {
-  AddNamed(app, "--input-shape", "NAME:1,3,224,224", ':', options.input_shapes, ParseShape,
-           "Pin the shape of an input");
-  AddNamed(app, "--dim", "NAME=N", '=', options.dims, ParseSize,
-           "Pin a named dimension everywhere");
-  AddList(app, "--inputs", "VALUE,...", options.inputs,
-          "Cut the graph so that these values are inputs");
-  AddList(app, "--outputs", "VALUE,...", options.outputs,
-          "Cut the graph so that these values are the outputs");
-  app.add_flag("--fold-initializers", options.fold_initializers,
-               "Make constants of the initializers that are also inputs");
-  app.add_flag("--keep-functions", options.keep_functions, "Do not inline local functions");
+  for (const OptionRow& row : OptionTable()) {
+    if (row.use == OptionRow::Use::kReading) Add(app, row, options);
+  }
 }
 
 void AddOptimizingOptions(CLI::App& app, Options& options) {
-  AddReadingOptions(app, options);
-  app.add_option("--target", options.target,
-                 "Use only what this runtime gets right: a name, or a JSON profile")
-      ->type_name("T");
-  app.add_flag("--static", options.make_static,
-               "Leave no data-dependent shape: pad, count and mask");
-  AddNamed(app, "--max-rows", "VALUE=N", '=', options.max_rows, ParseSize,
-           "With --static, bound the data-dependent extent of a value, or of a glob of values");
-  app.add_flag("--random-inputs", options.random_inputs,
-               "With --static, make what each random operator draws an input");
-  app.add_option("--opset", options.opset, "Raise the opset to at least N first")->type_name("N");
-  AddList(app, "--keep", "VALUE,...", options.keep,
-          "Keep these values in the graph, under their names");
-  AddList(app, "--skip", "RULE,...", options.skip, "Do not run these rules; globs match");
-  AddList(app, "--only", "RULE,...", options.only, "Run no other rules; globs match");
-  app.add_flag("--explain", options.explain,
-               "List each rewrite, and each near miss with its reason");
+  for (const OptionRow& row : OptionTable()) Add(app, row, options);
+}
+
+std::vector<std::string> ToArguments(const Options& options) {
+  const Options defaults;
+  std::vector<std::string> arguments;
+  for (const OptionRow& row : OptionTable()) {
+    const auto texts = [&](auto member) {
+      return options.*member != defaults.*member ? TextsOf(options.*member) : Texts();
+    };
+    for (const std::string& text : std::visit(texts, row.member)) {
+      arguments.push_back(absl::StrCat(row.flag, text));
+    }
+  }
+  return arguments;
 }
 
 }  // namespace onnxfold::cli

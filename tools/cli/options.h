@@ -1,9 +1,14 @@
-// The members of Options as command-line options.
+// The table of options, as a command line and back.
 #pragma once
 
-#include <CLI/CLI.hpp>
+#include <string>
+#include <vector>
 
 #include "onnxfold/options.h"
+
+namespace CLI {
+class App;
+}
 
 namespace onnxfold::cli {
 
@@ -11,5 +16,8 @@ namespace onnxfold::cli {
 void AddReadingOptions(CLI::App& app, Options& options);
 // All of them.
 void AddOptimizingOptions(CLI::App& app, Options& options);
+
+// The arguments that give a child process these options, such as {"--static", "--dim=batch=1"}.
+std::vector<std::string> ToArguments(const Options& options);
 
 }  // namespace onnxfold::cli

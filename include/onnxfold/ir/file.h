@@ -3,7 +3,10 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string>
+#include <string_view>
 
 #pragma GCC visibility push(default)
 namespace onnxfold {
@@ -13,12 +16,18 @@ namespace onnxfold {
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
+  // Stands for a file with these contents, which it does not own.
+  struct InMemory {
+    std::string_view contents;
+  };
+  explicit InputFile(InMemory memory);
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
   const std::filesystem::path& path() const { return path_; }
   int descriptor() const { return descriptor_; }
+  const std::optional<std::string_view>& memory() const { return memory_; }
   int64_t size() const { return size_; }
   // False for a pipe, which can only be read once and in order.
   bool is_seekable() const { return is_seekable_; }
@@ -27,7 +36,8 @@ class InputFile {
 
  private:
   std::filesystem::path path_;
-  int descriptor_;
+  int descriptor_ = -1;
+  std::optional<std::string_view> memory_;
   int64_t size_ = 0;
   bool is_seekable_ = false;
 };

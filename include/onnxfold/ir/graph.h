@@ -165,9 +165,11 @@ struct Graph {
     // Written under its name, but not as an output: this keeps an inner value from being rewritten.
     bool is_hidden = false;
   };
-  struct SparseInitializer {
+  // One whose elements no rule can read: it is sparse, or in a file whose folder is not known.
+  struct OpaqueInitializer {
     const Value* value;
-    Passthrough fields;
+    Passthrough fields;  // The whole SparseTensorProto or TensorProto.
+    bool is_sparse = true;
   };
 
   int id = 0;
@@ -177,7 +179,7 @@ struct Graph {
   std::vector<Output> outputs;  // One for each input of `result`.
   const Node* result = nullptr;
   std::vector<const Node*> nodes;  // Erased ones too: read them through ir/walk.h.
-  std::vector<SparseInitializer> sparse_initializers;
+  std::vector<OpaqueInitializer> opaque_initializers;
   Passthrough other_fields;
 
   const Values& results() const { return result->inputs; }

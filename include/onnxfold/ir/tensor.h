@@ -48,6 +48,8 @@ class Tensor {
   int64_t size() const { return size_; }
   int64_t byte_size() const;
   bool is_deferred() const;
+  // Null unless the elements are still where they were loaded from.
+  const FileRange* file_range() const;
 
   Bytes ReadBytes() const;
   // Hands over the bytes in order, without holding all of a file's at once.

@@ -56,6 +56,8 @@ struct OpInfo {
   bool is_elementwise = false;
   bool is_commutative = false;
   std::string_view domain = {};
+  // Of `domain`, for a model that does not import it until a rule adds the operator.
+  int domain_version = 1;
 };
 
 // Null if there is no entry.

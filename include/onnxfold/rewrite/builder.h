@@ -29,6 +29,9 @@ class Builder {
 
   const Node& AddNode(Op op, Values inputs, Attributes attributes, int output_count);
   const Value* Add(Op op, Values inputs, Attributes attributes = {});
+  // An operator of another domain, which the model then imports. `info` must outlive the model.
+  const Node& AddNode(const OpInfo& info, Values inputs, Attributes attributes, int output_count);
+  const Value* Add(const OpInfo& info, Values inputs, Attributes attributes = {});
   // The same operator, with the same outputs present. Not for a node with subgraphs.
   const Node& Clone(const Node& node, Values inputs, Attributes attributes);
   const Node& Clone(const Node& node, Values inputs) {

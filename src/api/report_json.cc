@@ -1,6 +1,4 @@
-#include "tools/cli/json.h"
-
-#include <nlohmann/json.hpp>
+#include "api/json.h"
 
 namespace onnxfold {
 
@@ -15,7 +13,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report, before, after, rules_f
                                                   padded_outputs, cost, explanation, target,
                                                   findings, notes)
 
-namespace cli {
 namespace {
 
 using Json = nlohmann::json;
@@ -43,12 +40,9 @@ Json ToObject(const Analysis::Symbol& symbol) {
           {"max", OrNull(symbol.max)}, {"data_dependent", symbol.is_data_dependent}};
 }
 
-// Names in a model need not be valid UTF-8.
-std::string Dump(const Json& json) {
-  return json.dump(1, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
 }  // namespace
+
+Json ToObject(const Report& report) { return report; }
 
 std::string ToJson(const Report& report) { return Dump(report); }
 
@@ -66,5 +60,4 @@ std::string ToJson(const Analysis& analysis) {
   return Dump(json);
 }
 
-}  // namespace cli
 }  // namespace onnxfold
