@@ -1,42 +1,14 @@
-// NonMaxSuppression as a Loop of a fixed number of greedy steps, for all batches and classes at
-// once.
-//
-// The boxes are sorted by score beforehand, so each step takes the first that is still live. The
-// arithmetic is ONNX Runtime's, operation for operation, so that an overlap at the threshold falls
-// on the same side.
+// NonMaxSuppression with a fixed number of rows for each class.
+#include "passes/static/nms.h"
+
 #include <algorithm>
 
-#include "ops/contents.h"
+#include "passes/static/forms.h"
 #include "passes/static/site.h"
 #include "passes/static/tensors.h"
 
 namespace onnxfold {
 namespace {
-
-// One group is one class of one batch.
-struct Candidates {
-  const Value* order;    // int64[groups, boxes]: the places of the boxes, best first.
-  const Value* live;     // float[groups, boxes]: 1 for a box that may be selected.
-  const Value* corners;  // float[4, groups, boxes]: minus the two lower ends, then the two upper.
-  const Value* areas;    // float[groups, boxes]
-};
-
-std::pair<const Value*, const Value*> Halves(Builder& b, const Value* x) {
-  const int64_t half = x->dim(0).constant() / 2;
-  const Node& split = b.AddNode(Op::kSplit, {x, b.IntList({half, half})}, {}, 2);
-  return {split.output(0), split.output(1)};
-}
-
-// With the lower ends negated, one Min intersects two boxes, and a sum gives the sides.
-const Value* SidesOf(Builder& b, const Value* corners) {
-  const auto [lower, upper] = Halves(b, corners);
-  return b.Add(Op::kAdd, {lower, upper});
-}
-
-const Value* AreaOf(Builder& b, const Value* sides) {
-  const auto [height, width] = Halves(b, sides);
-  return b.Add(Op::kMul, {height, width});
-}
 
 // From float[4, ...] in either of the operator's formats.
 const Value* CornersOf(Builder& b, const Value* boxes, bool has_centers) {
@@ -52,7 +24,8 @@ const Value* ScalarOperand(Site& site, int input) {
   return site.b.Squeeze(site.inputs[input].value, AxesBetween(0, site.inputs[input].rank()));
 }
 
-Candidates SortCandidates(Site& site) {
+// Sorting once makes each step cheaper, but needs a TopK that takes every box.
+Candidates CandidatesOf(Site& site, bool sorts) {
   Builder& b = site.b;
   const Padded& scores = site.inputs[1];
   const int64_t batches = scores.size(0);
@@ -66,87 +39,52 @@ Candidates SortCandidates(Site& site) {
   // Those that are not eligible may end up anywhere, but must not be NaN, which breaks a sort.
   const Value* keys =
       eligible != nullptr ? b.Where(eligible, scores.value, Zero(b, DType::kFloat)) : scores.value;
+  keys = b.Reshape(keys, {groups, boxes});
   const Value* order =
-      b.AddNode(Op::kTopK, {b.Reshape(keys, {groups, boxes}), b.IntList({boxes})}, {}, 2).output(1);
+      sorts ? b.AddNode(Op::kTopK, {keys, b.IntList({boxes})}, {}, 2).output(1) : nullptr;
 
   const Value* live = Expanded(b, b.Scalar(DType::kFloat, 1), {groups, boxes});
   if (eligible != nullptr) {
-    const Value* flags = Expanded(b, b.Cast(eligible, DType::kFloat), DimsOf(scores.value));
-    live = b.Add(Op::kGatherElements, {b.Reshape(flags, {groups, boxes}), order}, {{"axis", 1}});
+    live = Expanded(b, b.Cast(eligible, DType::kFloat), DimsOf(scores.value));
+    live = b.Reshape(live, {groups, boxes});
+    if (sorts) live = b.Add(Op::kGatherElements, {live, order}, {{"axis", 1}});
   }
-  Ints first_boxes(groups);
-  for (int64_t group = 0; group < groups; ++group)
-    first_boxes[group] = group / scores.size(1) * boxes;
-  const Value* places =
-      batches > 1 ? Plus(b, order, Along(b, b.IntList(first_boxes), 0, 2)) : order;
-  const Value* sorted = b.Gather(b.Reshape(site.inputs[0].value, {batches * boxes, 4}), places);
-  const Value* corners =
-      CornersOf(b, b.Transpose(sorted, {2, 0, 1}), site.node.Flag("center_point_box"));
-  return {order, live, corners, b.Reshape(AreaOf(b, SidesOf(b, corners)), {groups, boxes})};
-}
-
-// Whether boxes overlap by more than the threshold. The operands broadcast, and the corners have
-// their axis of four in front.
-const Value* Overlap(Builder& b, const Value* corners, const Value* areas,
-                     const Value* other_corners, const Value* other_areas, const Value* threshold) {
-  const Value* sides = b.Add(Op::kRelu, {SidesOf(b, b.Min(corners, other_corners))});
-  const Value* common = b.Squeeze(AreaOf(b, sides), {0});
-  const Value* either = b.Add(Op::kSub, {b.Add(Op::kAdd, {areas, other_areas}), common});
-  return b.Add(Op::kGreater, {b.Add(Op::kDiv, {common, either}), threshold});
-}
-
-// bool[groups * boxes, boxes]: which boxes of its group each box suppresses, itself included.
-const Value* SuppressionTable(Builder& b, const Candidates& candidates, const Value* threshold) {
-  const int64_t boxes = candidates.order->dim(1).constant();
-  const Value* overlaps =
-      Overlap(b, b.Unsqueeze(candidates.corners, {3}), b.Unsqueeze(candidates.areas, {2}),
-              b.Unsqueeze(candidates.corners, {2}), b.Unsqueeze(candidates.areas, {1}), threshold);
-  const Value* is_itself = b.Add(Op::kEqual, {Along(b, Iota(b, boxes), 0, 2), Iota(b, boxes)});
-  return b.Reshape(b.Add(Op::kOr, {overlaps, is_itself}), {-1, boxes});
-}
-
-// Gives int64[steps, groups] of positions among the candidates, which are 0 once none is live.
-const Value* SelectGreedily(Builder& outer, const Candidates& candidates, const Value* threshold,
-                            int64_t steps) {
-  // The small operators of one step cost about as much as this many entries of the table.
-  constexpr int64_t kEntriesPerStep = 2000;
-  const int64_t groups = candidates.order->dim(0).constant();
-  const int64_t boxes = candidates.order->dim(1).constant();
-  const bool has_table = groups * boxes <= kEntriesPerStep * steps / boxes;
-  const Ints step_dims = has_table ? Ints{groups} : Ints{groups, 1};
-  const Value* offsets =
-      groups > 1 ? outer.Reshape(Times(outer, Iota(outer, groups), outer.Int(boxes)), step_dims)
-                 : nullptr;
-
-  Model& model = outer.model();
-  const Graph& body = model.NewGraph("greedy_step");
-  Builder b(model, body, 0);
-  model.AddInput(body, "step", {.type = DType::kInt64, .shape = Shape{}});
-  const Value* again = model.AddInput(body, "again", {.type = DType::kBool, .shape = Shape{}});
-  const Value* live =
-      model.AddInput(body, "live", {.type = DType::kFloat, .shape = Shape{groups, boxes}});
-  const Value* best = b.Add(Op::kArgMax, {live}, {{"axis", 1}, {"keepdims", has_table ? 0 : 1}});
-  const Value* flat_best = Plus(b, offsets, best);
-  const Value* dead = Zero(b, DType::kFloat);
-  if (has_table) {
-    live = b.Where(b.Gather(SuppressionTable(outer, candidates, threshold), flat_best), dead, live);
+  const Value* coordinates = site.inputs[0].value;
+  if (sorts) {
+    Ints first_boxes(groups);
+    for (int64_t group = 0; group < groups; ++group) {
+      first_boxes[group] = group / scores.size(1) * boxes;
+    }
+    const Value* places =
+        batches > 1 ? Plus(b, order, Along(b, b.IntList(first_boxes), 0, 2)) : order;
+    coordinates = b.Gather(b.Reshape(coordinates, {batches * boxes, 4}), places);
   } else {
-    const Value* corners = b.Gather(outer.Reshape(candidates.corners, {4, -1}), flat_best, 1);
-    const Value* area = b.Gather(outer.Reshape(candidates.areas, {-1}), flat_best);
-    live = b.Where(Overlap(b, candidates.corners, candidates.areas, corners, area, threshold), dead,
-                   live);
-    // A box without area does not overlap even itself.
-    live =
-        b.Add(Op::kScatterElements, {live, best, Expanded(outer, dead, step_dims)}, {{"axis", 1}});
+    coordinates = Expanded(b, b.Unsqueeze(coordinates, {1}), {batches, scores.size(1), boxes, 4});
+    coordinates = b.Reshape(coordinates, {groups, boxes, 4});
   }
-  b.Attach();
-  model.AddOutput(body, {"again"}, again);
-  model.AddOutput(body, {"still_live"}, live);
-  model.AddOutput(body, {"best"}, best);
-  const Node& loop =
-      outer.AddNode(Op::kLoop, {outer.Int(steps), outer.Scalar(DType::kBool, 1), candidates.live},
-                    {{"body", &body}}, 2);
-  return outer.Reshape(loop.output(1), {steps, groups});
+  return {order, sorts ? nullptr : keys, live,
+          CornersOf(b, b.Transpose(coordinates, {2, 0, 1}), site.node.Flag("center_point_box"))};
+}
+
+// With the positions among the operator's own boxes.
+Picks Select(Site& site, int64_t steps) {
+  Builder& b = site.b;
+  const int64_t boxes = site.inputs[1].size(2);
+  const Target::Nms form = NmsFor(b, boxes, steps);
+  const bool is_native = form == Target::Nms::kNative;
+  const Candidates candidates =
+      CandidatesOf(site, is_native || (CanSort(b, boxes) && HasStableTies(b, Op::kTopK) &&
+                                       HasStableTies(b, Op::kArgMax)));
+  const Value* threshold = ScalarOperand(site, 3);
+  if (threshold == nullptr) threshold = Zero(b, DType::kFloat);
+  Picks picks = is_native
+                    ? SelectNatively(b, candidates, threshold, steps)
+                    : SelectGreedily(b, candidates, threshold, steps, form == Target::Nms::kLoop);
+  if (candidates.order != nullptr) {
+    picks.positions =
+        b.Add(Op::kGatherElements, {candidates.order, picks.positions}, {{"axis", 1}});
+  }
+  return picks;
 }
 
 // The number of each row of an axis, spread over [batches, classes, steps, 1].
@@ -157,6 +95,12 @@ const Value* RowNumbers(Builder& b, const Padded& scores, int axis, const Ints& 
 }
 
 }  // namespace
+
+std::pair<const Value*, const Value*> Halves(Builder& b, const Value* x) {
+  const int64_t half = x->dim(0).constant() / 2;
+  const Node& split = b.AddNode(Op::kSplit, {x, b.IntList({half, half})}, {}, 2);
+  return {split.output(0), split.output(1)};
+}
 
 void LowerNonMaxSuppression(Site& site) {
   Builder& b = site.b;
@@ -179,20 +123,10 @@ void LowerNonMaxSuppression(Site& site) {
   const int64_t steps = std::min(
       {scores.size(2), std::max<int64_t>(limit.range().hi, 1), site.scope.Bound(extent) + spare});
 
-  const Candidates candidates = SortCandidates(site);
-  const Value* iou_threshold = ScalarOperand(site, 3);
-  const Value* picks =
-      SelectGreedily(b, candidates, iou_threshold ? iou_threshold : Zero(b, DType::kFloat), steps);
-  picks = groups > 1 ? b.Transpose(picks, {1, 0}) : b.Reshape(picks, {1, steps});
-  // Only the first step can really take position 0.
-  const Value* takes_first =
-      b.Add(Op::kAnd, {b.Add(Op::kEqual, {Iota(b, steps), b.Int(0)}),
-                       b.Cast(b.Slice(candidates.live, {1, 0, 1}), DType::kBool)});
-  const Value* valid = b.Add(Op::kOr, {b.Add(Op::kGreater, {picks, b.Int(0)}), takes_first});
+  auto [chosen, valid] = Select(site, steps);
   if (limit.range().lo < steps) {
     valid = b.Add(Op::kAnd, {valid, b.Add(Op::kLess, {Iota(b, steps), site.scope.Count(limit)})});
   }
-  const Value* chosen = b.Add(Op::kGatherElements, {candidates.order, picks}, {{"axis", 1}});
   if (Rows* rows = scores.axes[2]; rows != nullptr && !rows->is_compact())
     chosen = b.Gather(rows->Ranks(), chosen);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "passes/static/forms.h"
+#include "passes/static/ordering.h"
 #include "passes/static/tensors.h"
 
 namespace onnxfold {
@@ -19,8 +21,7 @@ const Value* Rows::Count() {
 
 const Value* Rows::RunningCount() {
   if (running_count_ != nullptr) return running_count_;
-  return running_count_ =
-             builder_->Add(Op::kCumSum, {builder_->Cast(Mask(), DType::kInt64), builder_->Int(0)});
+  return running_count_ = RunningCountOf(*builder_, Mask());
 }
 
 const Value* Rows::Ranks() {
@@ -30,18 +31,11 @@ const Value* Rows::Ranks() {
   return ranks_ = b.Where(Mask(), b.Add(Op::kSub, {RunningCount(), b.Int(1)}), b.Int(0));
 }
 
-// Valid rows go to the front and the others to the back, each in order. The destinations are a
-// permutation, because runtimes disagree on a scatter whose indices repeat.
 const Value* Rows::Places() {
-  Builder& b = *builder_;
   if (places_ != nullptr) return places_;
-  if (is_compact()) return places_ = Iota(b, bound());
-  const Value* places = Iota(b, size());
-  const Value* to_front = b.Add(Op::kSub, {RunningCount(), b.Int(1)});
-  const Value* to_back = b.Add(Op::kAdd, {b.Add(Op::kSub, {places, RunningCount()}), Count()});
-  const Value* sorted =
-      b.Add(Op::kScatterElements, {places, b.Where(Mask(), to_front, to_back), places});
-  return places_ = b.Slice(sorted, {0, 0, bound()});
+  if (is_compact()) return places_ = Iota(*builder_, bound());
+  return places_ = SetPlaces(
+             *builder_, Mask(), bound(), [&] { return RunningCount(); }, [&] { return Count(); });
 }
 
 Padded Padded::Plain(const Value* value) {

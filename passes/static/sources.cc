@@ -1,6 +1,7 @@
 // Where data-dependent extents arise, and where they are read back as numbers.
 #include "ops/contents.h"
 #include "passes/masks/coordinates.h"
+#include "passes/static/ordering.h"
 #include "passes/static/site.h"
 #include "passes/static/tensors.h"
 
@@ -107,12 +108,16 @@ void LowerTopK(Site& site) {
   const int64_t k =
       extent.is_constant() ? extent.constant() : std::min(site.scope.Bound(extent), x.size(axis));
   const Neutral worst = site.node.Flag("largest", true) ? Neutral::kLowest : Neutral::kHighest;
-  x = Fill(b, x, {{axis}}, NeutralScalar(b, x.value->type(), worst));
+  const Value* filling = NeutralScalar(b, x.value->type(), worst);
+  const bool may_tie_with_padding = x.axes[axis] != nullptr && k > 0 && site.node.IsOutputUsed(1);
+  x = Fill(b, x, {{axis}}, filling);
   const Node& best =
       b.Clone(site.node, {Resized(b, x.value, axis, std::max(k, x.size(axis))), b.IntList({k})},
               Without(site.node.attributes, "sorted"));
   for (int i = 0; i < 2; ++i) {
-    Padded result = site.Result(best.output(i), i);
+    const bool is_ordered = i == 1 && may_tie_with_padding;
+    Padded result =
+        site.Result(is_ordered ? IndicesWithWorstInOrder(b, best, filling) : best.output(i), i);
     result.axes[axis] = site.scope.Compact(extent, k);
     site.Bind(result, i);
   }

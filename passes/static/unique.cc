@@ -4,6 +4,8 @@
 
 #include "absl/strings/str_format.h"
 #include "ops/strided.h"
+#include "passes/static/forms.h"
+#include "passes/static/ordering.h"
 #include "passes/static/site.h"
 #include "passes/static/tensors.h"
 
@@ -12,16 +14,6 @@ namespace {
 
 // Each column costs one sort.
 constexpr int64_t kWidestRow = 32;
-
-// The order that sorts `keys` upwards. TopK is stable: the lower index wins a tie.
-const Value* AscendingOrder(Builder& b, const Value* keys) {
-  return b.AddNode(Op::kTopK, {keys, b.IntList(DimsOf(keys))}, {{"largest", 0}}, 2).output(1);
-}
-
-const Value* Inverse(Builder& b, const Value* permutation) {
-  const Value* numbers = Iota(b, permutation->size().constant());
-  return b.Add(Op::kScatterElements, {numbers, permutation, numbers});
-}
 
 // The rows as a matrix of a type that TopK takes, with padding that sorts last.
 const Value* SortKeys(Builder& b, const Padded& x, int axis) {
@@ -86,16 +78,16 @@ void LowerUnique(Site& site) {
       b.Add(Op::kLess, {Plus(b, Iota(b, results->size()), b.Int(1)), results->Count()});
   const Value* next = b.Concat({b.Slice(begins, {0, 1, kSliceToEnd}), b.IntList({0})}, 0);
   const Value* lengths = b.Add(Op::kSub, {b.Where(has_next, next, CountAlong(b, x, axis)), begins});
-  const Value* run_numbers = b.Add(Op::kCumSum, {b.Cast(runs->Mask(), DType::kInt64), b.Int(0)});
+  const Value* run_numbers = RunningCountOf(b, runs->Mask());
   const Value* inverse =
-      Clamped(b, b.Gather(b.Add(Op::kSub, {run_numbers, b.Int(1)}), Inverse(b, order)), 0,
-              results->size() - 1);
+      Clamped(b, b.Gather(b.Add(Op::kSub, {run_numbers, b.Int(1)}), InversePermutation(b, order)),
+              0, results->size() - 1);
 
   if (!site.node.Flag("sorted", true)) {
     const Value* by_occurrence = AscendingOrder(b, Fill(b, first, b.Int(size)).value);
     first.value = b.Gather(first.value, by_occurrence);
     lengths = b.Gather(lengths, by_occurrence);
-    inverse = b.Gather(Inverse(b, by_occurrence), inverse);
+    inverse = b.Gather(InversePermutation(b, by_occurrence), inverse);
   }
   Padded values = x.With(b.Gather(x.value, first.value, axis));
   values.axes[axis] = results;

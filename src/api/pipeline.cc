@@ -16,6 +16,7 @@
 #include "passes/static/make_static.h"
 #include "rewrite/pass_manager.h"
 #include "shape/infer.h"
+#include "target/full_nms.h"
 
 namespace onnxfold {
 namespace {
@@ -102,6 +103,7 @@ void Rewrite(Model& model, const Options& options, Targeting& targeting, Report&
   passes.Run("finish", rules.finishing);
   if (targeting.has_target()) passes.Run("legalize", rules.legalizing);
   if (makes_static) {
+    DeclareFullNms(model);
     CheckStatic(model);
     report.cost = CostOf(model);
   }

@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "onnxfold/ir/walk.h"
 #include "onnxfold/ops/op_info.h"
+#include "target/full_nms.h"
 #include "target/objections.h"
 
 namespace onnxfold {
@@ -110,6 +111,7 @@ class Checker {
 }  // namespace
 
 std::vector<Finding> Check(Model& model, const Target& target) {
+  DeclareFullNms(model);
   return Checker(model, target).Run();
 }
 
