@@ -5,13 +5,17 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 prefix=${ONNXFOLD_ENV:-$root/build/env}
 
-create_environment() {
-  local conda
-  conda=$(command -v micromamba || command -v mamba || command -v conda) || {
+find_conda() {
+  command -v micromamba || command -v mamba || command -v conda || {
     echo "onnxfold's dependencies come from conda-forge: install micromamba, mamba or conda." >&2
     echo "To use libraries that you have installed yourself, see docs/building.md." >&2
     exit 2
   }
+}
+
+create_environment() {
+  local conda
+  conda=$(find_conda)
   local verb=create
   [[ -d $prefix/conda-meta ]] && verb=update
   echo "Setting up $prefix" >&2

@@ -142,7 +142,8 @@ const Value* StepsInLoop(Builder& outer, const Greedy& greedy, const Value* live
       model.AddInput(body, "live", {.type = DType::kFloat, .shape = live->shape()});
   const Value* pick = greedy.Step(b, carried);
   b.Attach();
-  model.AddOutput(body, {"again"}, again);
+  // Under another name, so that the writer adds an Identity, without which OpenVINO fails.
+  model.AddOutput(body, {"once_more"}, again);
   model.AddOutput(body, {"still_live"}, carried);
   model.AddOutput(body, {"best"}, pick);
   return outer

@@ -42,14 +42,14 @@ def optimize(model, *options):
         return onnx.load(result)
 
 
-def make_static(model, feed):
+def make_static(model, feed, *options):
     """Optimizes with --static, the inputs pinned to the shapes they have in `feed`."""
     pins = [
         f"--input-shape={name}:{','.join(map(str, value.shape))}"
         for name, value in feed.items()
         if value.ndim
     ]
-    return optimize(model, "--static", *pins)
+    return optimize(model, "--static", *pins, *options)
 
 
 def inspect(model):
