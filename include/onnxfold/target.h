@@ -41,6 +41,8 @@ struct Target {
     bool negative_indices = true;
     bool negative_steps = true;
     bool scan_outputs = true;
+    // False if it gets the result wrong unless all operands have its shape.
+    bool broadcasts = true;
     // Whether TopK, ArgMax or ArgMin takes the first of equal elements.
     bool stable_ties = true;
     // A data-dependent output comes padded to its bound, without a count.
@@ -65,6 +67,8 @@ struct Target {
   std::optional<std::set<std::string, std::less<>>> operators;
   std::set<std::string, std::less<>> extensions;
   std::set<std::string, std::less<>> lacks;
+  // Operators that it has but handles badly. They are replaced where possible, and never reported.
+  std::set<std::string, std::less<>> avoids;
   std::map<std::string, Limits, std::less<>> limits;
 
   std::optional<int> max_opset;

@@ -1,7 +1,12 @@
 #include "passes/rules.h"
 
+#include "passes/legalize/workarounds.h"
+
 namespace onnxfold {
 
-void AddLegalizingRules(RuleSet& /*rules*/) {}
+void AddLegalizingRules(RuleSet& rules) {
+  rules.legalizing.insert(rules.legalizing.end(),
+                          {IfToWhere(), SplitToSlices(), ReshapingToReshape(), ExpandOperands()});
+}
 
 }  // namespace onnxfold

@@ -26,8 +26,9 @@ const Value* AreaOf(Builder& b, const Value* sides) {
 const Value* Overlap(Builder& b, const Value* corners, const Value* areas,
                      const Value* other_corners, const Value* other_areas, const Value* threshold) {
   const Value* sides = b.Add(Op::kRelu, {SidesOf(b, b.Min(corners, other_corners))});
-  const Value* common = b.Squeeze(AreaOf(b, sides), {0});
-  const Value* either = b.Add(Op::kSub, {b.Add(Op::kAdd, {areas, other_areas}), common});
+  const Value* both = b.Add(Op::kAdd, {areas, other_areas});
+  const Value* common = b.Reshape(AreaOf(b, sides), DimsOf(both));
+  const Value* either = b.Add(Op::kSub, {both, common});
   return b.Add(Op::kGreater, {b.Add(Op::kDiv, {common, either}), threshold});
 }
 
@@ -108,9 +109,11 @@ class Greedy {
   // bool[groups * boxes, boxes]: which boxes of its group each box suppresses, itself included.
   const Value* SuppressionTable() const {
     Builder& b = outer_;
+    // At rank 3, because onnx2tf takes the same at rank 4 for two layouts of one image.
+    const Value* corners = candidates_.corners;
     const Value* overlaps =
-        Overlap(b, b.Unsqueeze(candidates_.corners, {3}), b.Unsqueeze(areas_, {2}),
-                b.Unsqueeze(candidates_.corners, {2}), b.Unsqueeze(areas_, {1}), threshold_);
+        Overlap(b, b.Reshape(corners, {4 * groups_, boxes_, 1}), b.Unsqueeze(areas_, {2}),
+                b.Reshape(corners, {4 * groups_, 1, boxes_}), b.Unsqueeze(areas_, {1}), threshold_);
     const Value* is_itself = b.Add(Op::kEqual, {Along(b, Iota(b, boxes_), 0, 2), Iota(b, boxes_)});
     return b.Reshape(b.Add(Op::kOr, {overlaps, is_itself}), {-1, boxes_});
   }

@@ -90,9 +90,9 @@ void Rewrite(Model& model, const Options& options, Targeting& targeting, Report&
 
   PassManager passes(model, {&reporter, &progress});
   RowLimits limits(model, options.max_rows);
-  if (targeting.MakesStatic()) targeting.AwaitLowering();
+  if (targeting.MakesStatic()) targeting.Enter(Targeting::Stage::kBeforeLowering);
   passes.Run("simplify", rules.simplifying);
-  targeting.Tighten();
+  targeting.Enter(Targeting::Stage::kSimplifying);
   const bool makes_static = targeting.MakesStatic();
   if (makes_static) {
     progress.Enter("make static");
@@ -101,7 +101,10 @@ void Rewrite(Model& model, const Options& options, Targeting& targeting, Report&
     if (options.random_inputs) MakeRandomValuesInputs(model, report);
   }
   passes.Run("finish", rules.finishing);
-  if (targeting.has_target()) passes.Run("legalize", rules.legalizing);
+  if (targeting.has_target()) {
+    targeting.Enter(Targeting::Stage::kLegalizing);
+    passes.Run("legalize", rules.legalizing);
+  }
   if (makes_static) {
     DeclareFullNms(model);
     CheckStatic(model);

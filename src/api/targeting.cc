@@ -72,7 +72,7 @@ Targeting::Targeting(Model& model, const Options& options)
   if (is_asked_to_be_static_ && !options.make_static && !(target_ && target_->NeedsStaticModel())) {
     Fail("%s needs --static", options.random_inputs ? "--random-inputs" : "--max-rows");
   }
-  Tighten();
+  Enter(Stage::kSimplifying);
 }
 
 bool Targeting::MakesStatic() const {
@@ -81,19 +81,22 @@ bool Targeting::MakesStatic() const {
   return target_->shapes == Target::Shapes::kStatic || HasDataDependentShapes(*model_);
 }
 
-void Targeting::AwaitLowering() {
+void Targeting::Enter(Stage stage) {
   if (!target_) return;
-  lenient_ = target_;
-  for (const char* op : {"Compress", "NonMaxSuppression", "NonZero", "Range", "Unique"}) {
-    lenient_->lacks.erase(op);
-    lenient_->limits.erase(op);
-    if (lenient_->operators) lenient_->operators->insert(op);
+  model_->target = &(in_force_ = *target_);
+  if (stage == Stage::kLegalizing) return;
+  in_force_.avoids.clear();
+  for (auto& [op, limits] : in_force_.limits) {
+    limits.broadcasts = limits.negative_indices = limits.scalar_indices = true;
+    if (stage == Stage::kBeforeLowering) limits.constant_inputs.clear();
   }
-  for (auto& [op, limits] : lenient_->limits) limits.constant_inputs.clear();
-  model_->target = &*lenient_;
+  if (stage != Stage::kBeforeLowering) return;
+  for (const char* op : {"Compress", "NonMaxSuppression", "NonZero", "Range", "Unique"}) {
+    in_force_.lacks.erase(op);
+    in_force_.limits.erase(op);
+    if (in_force_.operators) in_force_.operators->insert(op);
+  }
 }
-
-void Targeting::Tighten() { model_->target = target_ ? &*target_ : nullptr; }
 
 void Targeting::Finish(Report& report) const {
   if (!target_) return NoteWhoLacksNewOperators(report);

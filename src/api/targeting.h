@@ -31,9 +31,9 @@ class Targeting {
   // Whether the lowering is to run, for an inferred model.
   bool MakesStatic() const;
 
-  // Until Tighten, rules may use the data-dependent operators that the lowering is to remove.
-  void AwaitLowering();
-  void Tighten();
+  // Rules are held only to what no later stage mends, so that they find as much to do as they can.
+  enum class Stage : uint8_t { kBeforeLowering, kSimplifying, kLegalizing };
+  void Enter(Stage stage);
 
   // Throws TargetRefusal. Without a target, notes the runtimes that lack what we have introduced.
   void Finish(Report& report) const;
@@ -42,7 +42,7 @@ class Targeting {
   Model* model_;
   bool is_asked_to_be_static_;
   std::optional<Target> target_;
-  std::optional<Target> lenient_;
+  Target in_force_;
 };
 
 // With the remedy of each finding, which it learns by optimizing the model.

@@ -28,6 +28,7 @@ class Checker {
     CheckInterface();
     for (const Node* node : SortedNodesWithSubgraphs(model_.graph())) {
       for (Objection& objection : WhyRefused(*node, target_)) {
+        if (objection.is_advice) continue;
         Add(*node, objection.reason, std::move(objection.remedy), objection.is_silent);
       }
       if (target_.NeedsStaticModel()) CheckShapes(*node);

@@ -40,7 +40,8 @@ class Inspector {
     for (const Check check :
          {&Inspector::Operator, &Inspector::Types, &Inspector::Rank, &Inspector::ZeroSize,
           &Inspector::Int32, &Inspector::Operands, &Inspector::Attributes, &Inspector::Indices,
-          &Inspector::Steps, &Inspector::Counts, &Inspector::Nms, &Inspector::ImplicitBatch}) {
+          &Inspector::Steps, &Inspector::Counts, &Inspector::Nms, &Inspector::Broadcasting,
+          &Inspector::ImplicitBatch}) {
       try {
         (this->*check)();
       } catch (const Undecidable&) {  // NOLINT(bugprone-empty-catch): what is unknown may be fine.
@@ -58,7 +59,11 @@ class Inspector {
 
   void Operator() {
     if (node_.op != Op::kOther) {
-      if (!target_.Has(node_.type)) Object(Kind::kOperator, "has no %s", node_.type);
+      if (!target_.Has(node_.type)) {
+        Object(Kind::kOperator, "has no %s", node_.type);
+      } else if (target_.avoids.contains(node_.type)) {
+        Object(Kind::kOperator, "handles %s badly", node_.type).is_advice = true;
+      }
       return;
     }
     const std::string name = absl::StrCat(node_.domain, ".", node_.type);
@@ -118,8 +123,10 @@ class Inspector {
       }
       for (const int64_t element : input->tensor()->ToInts()) {
         if (element >= fits.lo && element <= fits.hi) continue;
-        Object(Kind::kBeyondInt32, "computes int64 in 32 bits, which do not hold %d", element)
-            .is_silent = node_.op != Op::kSlice;
+        Objection& objection =
+            Object(Kind::kBeyondInt32, "computes int64 in 32 bits, which do not hold %d", element);
+        objection.is_advice = node_.op == Op::kSlice;  // Importers clamp its bounds.
+        objection.is_silent = !objection.is_advice;
         return;
       }
     }
@@ -159,6 +166,13 @@ class Inspector {
     if (!limits_.scalar_indices && indices.rank() == 0) {
       Object(Kind::kScalarIndices, "takes no scalar indices");
     }
+  }
+
+  void Broadcasting() {
+    if (limits_.broadcasts) return;
+    const auto is_full = [&](const Value* x) { return x->shape() == node_.output()->shape(); };
+    if (std::ranges::all_of(values_, is_full)) return;
+    Object(Kind::kBroadcast, "broadcasts the operands of %s wrongly", node_.type).is_silent = true;
   }
 
   void Steps() {
@@ -243,7 +257,8 @@ std::vector<Objection> WhyRefused(const Node& node, const Target& target) {
 }
 
 std::optional<std::string> WhyWorse(const Node& node, const Node* precedent, const Target* target) {
-  if (target == nullptr) return std::nullopt;
+  // Nodes that leave a branch are no worse outside it.
+  if (target == nullptr || (precedent != nullptr && precedent->op == Op::kIf)) return std::nullopt;
   for (const Objection& objection : WhyRefused(node, *target)) {
     const bool is_of_operator = objection.kind == Kind::kOperator || objection.kind == Kind::kType;
     if (precedent != nullptr && (!is_of_operator || precedent->type == node.type) &&

@@ -15,6 +15,7 @@ namespace onnxfold {
 struct Objection {
   enum class Kind : uint8_t {
     kOperator,
+    kBroadcast,
     kType,
     kRank,
     kZeroSize,
@@ -38,6 +39,8 @@ struct Objection {
   std::string remedy = {};
   // The target takes the node, and computes something else.
   bool is_silent = false;
+  // Worth mending, but the target may well get it right, so it is not reported.
+  bool is_advice = false;
 };
 
 // Empty if the target takes the node as it is. Data-dependent shapes are left to target/check.h,

@@ -84,6 +84,7 @@ void ReadLimits(JsonObject object, Target::Limits& limits) {
   object.Read("negative_indices", limits.negative_indices);
   object.Read("negative_steps", limits.negative_steps);
   object.Read("scan_outputs", limits.scan_outputs);
+  object.Read("broadcasts", limits.broadcasts);
   object.Read("stable_ties", limits.stable_ties);
   object.Read("pads_output", limits.pads_output);
   object.Read("orders_by_class", limits.orders_by_class);
@@ -105,6 +106,8 @@ void ReadOperators(JsonObject& object, Target& target, bool extends) {
   object.Read("lacks", lacks);
   for (const std::string& name : lacks) RequireOperator(object, name);
   target.lacks.merge(lacks);
+  object.Read("avoids", target.avoids);
+  for (const std::string& name : target.avoids) RequireOperator(object, name);
   Names extensions;
   object.Read("extensions", extensions);
   target.extensions.merge(extensions);

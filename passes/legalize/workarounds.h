@@ -1,0 +1,15 @@
+// Rules for operators that a target has, and handles badly.
+#pragma once
+
+#include "onnxfold/rewrite/rule.h"
+
+namespace onnxfold {
+
+// branches.cc
+Rule IfToWhere();
+// workarounds.cc
+Rule SplitToSlices();
+Rule ReshapingToReshape();
+Rule ExpandOperands();
+
+}  // namespace onnxfold
