@@ -71,7 +71,7 @@ Outcome Select(const Node& node, Patch& patch) {
   const Graph& then_branch = node.Body("then_branch");
   const Graph& else_branch = node.Body("else_branch");
   for (const Graph* branch : {&then_branch, &else_branch}) {
-    Require(branch->outputs.size() == node.outputs.size() && branch->sparse_initializers.empty());
+    Require(branch->outputs.size() == node.outputs.size() && branch->opaque_initializers.empty());
     for (const Node* inner : SortedNodes(*branch)) {
       if (MayAlwaysRun(*inner, patch.dims())) continue;
       return patch.Refuse("%s may fail if its branch is not taken", inner->Describe());

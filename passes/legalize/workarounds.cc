@@ -38,6 +38,7 @@ Outcome Expand(const Node& node, Patch& patch) {
   const auto full = std::ranges::find_if(operands, is_full);
   if (full == operands.end() && !dims) {
     for (const Value* other : std::span(node.inputs).subspan(1)) {
+      if (is_full(operands[0])) break;
       operands[0] = patch.Add(Op::kExpand, {operands[0], patch.Add(Op::kShape, {other})});
     }
   }
@@ -46,7 +47,7 @@ Outcome Expand(const Node& node, Patch& patch) {
   for (const Value*& operand : operands) {
     if (!is_full(operand)) operand = patch.Add(Op::kExpand, {operand, shape});
   }
-  if (!std::ranges::all_of(operands, is_full)) return patch.Refuse("the shapes are not known");
+  Require(std::ranges::all_of(operands, is_full));
   return patch.Replace(node, patch.Clone(node, operands));
 }
 

@@ -32,7 +32,12 @@ class JsonObject {
   bool Read(const std::string& key, T& into) {
     const nlohmann::json* member = Find(key);
     if (member == nullptr) return false;
-    if (std::is_integral_v<T> && member->is_number_float()) FailOn(key, "a whole number");
+    // nlohmann would truncate 4.5, wrap 2^32, and take true for 1.
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      if (!member->is_number_integer() || nlohmann::json(member->get<T>()) != *member) {
+        FailOn(key, "a whole number of modest size");
+      }
+    }
     try {
       into = member->get<T>();
     } catch (const nlohmann::json::exception&) {

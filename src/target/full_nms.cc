@@ -10,8 +10,20 @@
 namespace onnxfold {
 namespace {
 
+std::optional<double> TailOfConstant(const Tensor& tensor, int axis, int64_t rows) {
+  const int64_t extent = tensor.dims()[axis];
+  const int64_t block = ElementCount(std::span(tensor.dims()).subspan(axis + 1));
+  if (rows > extent || tensor.size() == 0) return std::nullopt;
+  const std::vector<double> elements = tensor.ToDoubles();
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    if (i / block % extent >= extent - rows && elements[i] != elements.back()) return std::nullopt;
+  }
+  return elements.back();
+}
+
 // The number that fills the last `rows` of an axis.
 std::optional<double> Tail(const Value& x, int axis, int64_t rows, DimPool& dims) {
+  if (x.tensor() != nullptr) return TailOfConstant(*x.tensor(), axis, rows);
   if (const Node* concat = x.ProducedBy(Op::kConcat); concat && AxisOf(*concat) == axis) {
     const Value* last = concat->inputs.back();
     if (ProvablyLessEqual(rows, last->dim(axis))) return SplatOf(last);
@@ -20,6 +32,17 @@ std::optional<double> Tail(const Value& x, int axis, int64_t rows, DimPool& dims
       pad != nullptr && pad->String("mode", "constant") == "constant" &&
       ProvablyLessEqual(rows, PaddingOf(*pad, dims)[axis].after)) {
     return pad->input(2) != nullptr ? SplatOf(pad->input(2)) : 0;
+  }
+  if (x.producer != nullptr && IsReshaping(x.producer->op)) {
+    const Value& source = *x.producer->input(0);
+    const auto block = [](const Value& y, int first) {
+      return Product(std::span(y.shape()).subspan(first));
+    };
+    for (int same = 0; same < source.rank(); ++same) {
+      if (source.dim(same) == x.dim(axis) && block(source, same) == block(x, axis)) {
+        return Tail(source, same, rows, dims);
+      }
+    }
   }
   return std::nullopt;
 }

@@ -47,7 +47,9 @@ def run_in(name, model, feeds):
             raise RefusedError(f"exit {done.returncode}: {(done.stdout + done.stderr)[-1500:]}")
         names = [output.name for output in model.graph.output]
         runs = [np.load(folder / f"output_{i}.npz").values() for i in range(len(feeds))]
-        return [dict(zip(names, run, strict=True)) for run in runs], not (folder / "dynamic").exists()
+        return [dict(zip(names, run, strict=True)) for run in runs], not (
+            folder / "dynamic"
+        ).exists()
 
 
 def as_declared(model, outputs):
@@ -82,7 +84,9 @@ def pinned(model, feed):
     copy.CopyFrom(model)
     for info in copy.graph.input:
         if info.name in feed:
-            for dim, size in zip(info.type.tensor_type.shape.dim, feed[info.name].shape, strict=True):
+            for dim, size in zip(
+                info.type.tensor_type.shape.dim, feed[info.name].shape, strict=True
+            ):
                 dim.dim_value = size
     return copy
 

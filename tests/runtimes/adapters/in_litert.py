@@ -19,7 +19,9 @@ def compile_model(path):
 
     def run(inputs):
         for port, value in zip(interpreter.get_input_details(), inputs, strict=True):
-            interpreter.set_tensor(port["index"], value.astype(port["dtype"]).reshape(port["shape"]))
+            interpreter.set_tensor(
+                port["index"], value.astype(port["dtype"]).reshape(port["shape"])
+            )
         interpreter.invoke()
         return [interpreter.get_tensor(port["index"]) for port in interpreter.get_output_details()]
 
