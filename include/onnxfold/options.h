@@ -64,6 +64,8 @@ struct Options {
   bool fold_initializers = false;
   // Leaves the model's local functions as they are, in place of inlining them.
   bool keep_functions = false;
+  // Writes each run of Slice, constant Gather, Squeeze and Unsqueeze as one StridedSlice node.
+  bool emit_strided_slice = false;
 
   // The folder in which the locations of external data start. For a file the default is its own
   // folder. For a model in memory there is none, and such tensors are passed through unread.

@@ -75,6 +75,24 @@ std::optional<Piece> PieceOf(const Value* value, DimPool& dims) {
   }
 }
 
+std::optional<Builder::Cut> ComposeBounds(const Builder::Cut& first, const Builder::Cut& second) {
+  if (first.start < 0 || second.start < 0 || first.step < 0 || second.step < 0) return std::nullopt;
+  const auto in_source = [&](int64_t at) {
+    return (Dim(at) * first.step + first.start).constant();
+  };
+  Builder::Cut cut{first.axis, in_source(second.start), first.end,
+          (Dim(first.step) * second.step).constant()};
+  if (second.end >= kOpenEnd) return cut;
+  if (second.end >= 0 && first.end >= 0) {
+    cut.end = std::min(first.end, in_source(second.end));
+  } else if (second.end < 0 && first.step == 1 && (first.end < 0 || first.end >= kOpenEnd)) {
+    cut.end = (Dim(std::min<int64_t>(first.end, 0)) + second.end).constant();
+  } else {
+    return std::nullopt;
+  }
+  return cut;
+}
+
 std::optional<Piece> Joined(Piece piece, const std::optional<Piece>& next) {
   const auto& [start, step, length] = piece.range;
   if (!next || piece.drops_axis || next->drops_axis || next->source != piece.source ||

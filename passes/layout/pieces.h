@@ -31,6 +31,12 @@ inline SliceRange Compose(const SliceRange& first, const SliceRange& second) {
           second.length};
 }
 
+// No tensor is this long.
+inline constexpr int64_t kOpenEnd = int64_t{1} << 60;
+
+// The same for any extent, where both run forwards from a place that is counted from the front.
+std::optional<Builder::Cut> ComposeBounds(const Builder::Cut& first, const Builder::Cut& second);
+
 // Both as one, if `next` goes on where `piece` ends.
 std::optional<Piece> Joined(Piece piece, const std::optional<Piece>& next);
 

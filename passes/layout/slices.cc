@@ -9,28 +9,6 @@ namespace {
 
 using Cut = Builder::Cut;
 
-// No tensor is this long.
-constexpr int64_t kOpenEnd = int64_t{1} << 60;
-
-// For any extent, where both run forwards from a place that is counted from the front.
-std::optional<Cut> ComposeBounds(const Cut& first, const Cut& second) {
-  if (first.start < 0 || second.start < 0 || first.step < 0 || second.step < 0) return std::nullopt;
-  const auto in_source = [&](int64_t at) {
-    return (Dim(at) * first.step + first.start).constant();
-  };
-  Cut cut{first.axis, in_source(second.start), first.end,
-          (Dim(first.step) * second.step).constant()};
-  if (second.end >= kOpenEnd) return cut;
-  if (second.end >= 0 && first.end >= 0) {
-    cut.end = std::min(first.end, in_source(second.end));
-  } else if (second.end < 0 && first.step == 1 && (first.end < 0 || first.end >= kOpenEnd)) {
-    cut.end = (Dim(std::min<int64_t>(first.end, 0)) + second.end).constant();
-  } else {
-    return std::nullopt;
-  }
-  return cut;
-}
-
 std::optional<Cut> ComposeRanges(const Node& first, const Node& second, int axis, DimPool& dims) {
   const auto range_of = [&](const Node& slice) {
     const std::vector<SlicedAxis> sliced = SlicedAxes(slice, dims);

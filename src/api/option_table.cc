@@ -30,6 +30,8 @@ constexpr auto kTable = std::to_array<OptionRow>({
     {"random_inputs", "--random-inputs", "", &Options::random_inputs, kOptimizing,
      "With --static, make what each random operator draws an input"},
     {"opset", "--opset", "N", &Options::opset, kOptimizing, "Raise the opset to at least N first"},
+    {"emit_strided_slice", "--emit-strided-slice", "", &Options::emit_strided_slice, kOptimizing,
+     "Write each run of slicing operators as one TensorFlow-style StridedSlice"},
     {"keep", "--keep", "VALUE,...", &Options::keep, kOptimizing,
      "Keep these values in the graph, under their names"},
     {"skip", "--skip", "RULE,...", &Options::skip, kOptimizing,

@@ -14,6 +14,7 @@
 #include "onnxfold/ir/error.h"
 #include "passes/rules.h"
 #include "passes/static/make_static.h"
+#include "passes/strided_slice/strided_slice.h"
 #include "rewrite/pass_manager.h"
 #include "shape/infer.h"
 #include "target/full_nms.h"
@@ -67,7 +68,8 @@ NodeEvaluator Adapt(const Evaluator& evaluator, const Model& model, Report& repo
   };
 }
 
-void Advise(const Model& model, const Options& options, Report& report) {
+void Advise(Model& model, const Options& options, Report& report) {
+  std::ranges::move(NotesOnStridedSlices(model), std::back_inserter(report.notes));
   if (const int count = CountHinderingInitializers(model); count > 0) {
     report.notes.push_back(absl::StrCat("With --fold-initializers, ", count,
                                         " of the inputs that have a default could be folded."));
@@ -84,7 +86,8 @@ void Advise(const Model& model, const Options& options, Report& report) {
 }
 
 void Rewrite(Model& model, const Options& options, Targeting& targeting, Report& report) {
-  const RuleSet rules = SelectRules(AllRules(Adapt(options.evaluator, model, report)), options);
+  RuleSet rules = SelectRules(AllRules(Adapt(options.evaluator, model, report)), options);
+  if (options.emit_strided_slice) KeepRunsOfSlices(rules);
   Reporter reporter(report, options.explain);
   ProgressMeter progress(options, model.node_count());
 
@@ -133,6 +136,10 @@ Report RunPipeline(Model& model, const Options& options) {
   }
   report.after.ops = CountOps(model);
   targeting.Finish(report);
+  if (options.emit_strided_slice && !model.has_training_info) {
+    EmitStridedSlices(model);
+    report.after.ops = CountOps(model);
+  }
   return report;
 }
 

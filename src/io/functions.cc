@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "absl/strings/str_format.h"
+#include "io/export.h"
 #include "io/schema_lookup.h"
 #include "onnx/checker.h"
 #include "onnx/inliner/inliner.h"
@@ -136,6 +137,12 @@ bool IsValidAt(int opset, const pb::NodeProto& node) {
   }
 }
 
+pb::ModelProto StoredFields(const Model& model) {
+  pb::ModelProto proto;
+  if (!proto.ParseFromString(model.other_fields)) FailInternally("stored fields do not parse");
+  return proto;
+}
+
 template <typename T>
 void EraseIf(google::protobuf::RepeatedPtrField<T>& field, auto should_go) {
   field.erase(std::remove_if(field.begin(), field.end(), should_go), field.end());
@@ -189,10 +196,50 @@ void DropUnusedDefinitions(pb::ModelProto& model) {
           [&](const auto& import) { return !domains.contains(DomainOf(import)); });
 }
 
+std::set<std::string> DomainsDefining(const Model& model, std::string_view name) {
+  const pb::ModelProto proto = StoredFields(model);
+  std::set<std::string> domains;
+  for (const pb::FunctionProto& function : proto.functions()) {
+    if (function.name() == name) domains.insert(DomainOf(function));
+  }
+  return domains;
+}
+
+void AddFunction(Model& model, const std::string& domain, const std::string& name,
+                 const Attributes& attributes, Model& body) {
+  constexpr int64_t kFirstWithFunctions = 8;
+  body.ir_version = model.ir_version = std::max(model.ir_version, kFirstWithFunctions);
+  pb::ModelProto exported;
+  Export(body, exported);
+  const pb::GraphProto& graph = exported.graph();
+
+  pb::ModelProto addition;
+  pb::OperatorSetIdProto& import = *addition.add_opset_import();
+  import.set_domain(domain);
+  import.set_version(model.other_opsets[domain] = 1);
+  pb::FunctionProto& function = *addition.add_functions();
+  function.set_domain(domain);
+  function.set_name(name);
+  *function.mutable_opset_import() = exported.opset_import();
+  for (const Attribute& attribute : attributes) function.add_attribute(attribute.name);
+  for (const pb::ValueInfoProto& input : graph.input()) function.add_input(input.name());
+  for (const pb::ValueInfoProto& output : graph.output()) function.add_output(output.name());
+  for (const pb::TensorProto& initializer : graph.initializer()) {
+    pb::NodeProto& constant = *function.add_node();
+    constant.set_op_type("Constant");
+    constant.add_output(initializer.name());
+    pb::AttributeProto& value = *constant.add_attribute();
+    value.set_name("value");
+    value.set_type(pb::AttributeProto::TENSOR);
+    *value.mutable_t() = initializer;
+  }
+  function.mutable_node()->MergeFrom(graph.node());
+  model.other_fields += addition.SerializeAsString();  // Messages that follow each other merge.
+}
+
 std::vector<std::string> RaiseKeptFunctions(
     Model& model, int opset, absl::FunctionRef<bool(std::string_view, int)> changes_meaning) {
-  pb::ModelProto proto;
-  if (!proto.ParseFromString(model.other_fields)) FailInternally("stored fields do not parse");
+  pb::ModelProto proto = StoredFields(model);
   std::vector<std::string> obstacles;
   for (pb::FunctionProto& function : *proto.mutable_functions()) {
     for (pb::OperatorSetIdProto& import : *function.mutable_opset_import()) {

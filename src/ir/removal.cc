@@ -1,8 +1,15 @@
 #include "ir/removal.h"
 
+#include <algorithm>
 #include <numeric>
 
 namespace onnxfold {
+
+bool IsDead(const Node& node) {
+  return !node.outputs.empty() && std::ranges::all_of(node.outputs, [](const Value* output) {
+    return output == nullptr || output->uses.empty();
+  });
+}
 
 void RemoveInput(Model& model, const Node& node, int index) {
   for (int i = index; i < node.input_count(); ++i) model.SetInput(node, i, node.input(i + 1));

@@ -6,6 +6,9 @@
 
 namespace onnxfold {
 
+// Whether nothing uses any output. A node without outputs can only be there for its side effects.
+bool IsDead(const Node& node);
+
 void RemoveInput(Model& model, const Node& node, int index);
 void RemoveOutput(Model& model, const Graph& graph, int index);
 

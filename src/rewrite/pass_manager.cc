@@ -6,6 +6,7 @@
 #include <queue>
 #include <ranges>
 
+#include "ir/removal.h"
 #include "onnxfold/ir/error.h"
 #include "onnxfold/ir/walk.h"
 #include "shape/infer.h"
@@ -19,13 +20,6 @@ constexpr int64_t kGrowthAllowance = int64_t{768} * 1024;
 
 // Rules that converge need a few rewrites for each node.
 constexpr int64_t kMostRewritesPerNode = 200;
-
-// A node without outputs can only be there for its side effects.
-bool IsDead(const Node& node) {
-  return !node.outputs.empty() && std::ranges::all_of(node.outputs, [](const Value* output) {
-    return output == nullptr || output->uses.empty();
-  });
-}
 
 }  // namespace
 

@@ -259,6 +259,11 @@ std::vector<Objection> WhyRefused(const Node& node, const Target& target) {
 std::optional<std::string> WhyWorse(const Node& node, const Node* precedent, const Target* target) {
   // Nodes that leave a branch are no worse outside it.
   if (target == nullptr || (precedent != nullptr && precedent->op == Op::kIf)) return std::nullopt;
+  // Standard operators, which can still be legalized, are better than a foreign one that it lacks.
+  if (precedent != nullptr && precedent->op == Op::kOther && node.op != Op::kOther &&
+      Objects(target, *precedent, Kind::kOperator)) {
+    return std::nullopt;
+  }
   for (const Objection& objection : WhyRefused(node, *target)) {
     const bool is_of_operator = objection.kind == Kind::kOperator || objection.kind == Kind::kType;
     if (precedent != nullptr && (!is_of_operator || precedent->type == node.type) &&
