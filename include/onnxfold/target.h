@@ -41,6 +41,8 @@ struct Target {
     bool negative_indices = true;
     bool negative_steps = true;
     bool scan_outputs = true;
+    // Whether an input of a body may also be its output, with no node between.
+    bool forwards_inputs = true;
     // False if it gets the result wrong unless all operands have its shape.
     bool broadcasts = true;
     // Whether TopK, ArgMax or ArgMin takes the first of equal elements.

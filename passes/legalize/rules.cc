@@ -6,7 +6,8 @@ namespace onnxfold {
 
 void AddLegalizingRules(RuleSet& rules) {
   rules.legalizing.insert(rules.legalizing.end(),
-                          {IfToWhere(), SplitToSlices(), ReshapingToReshape(), ExpandOperands()});
+                          {IfToWhere(), CopyForwardedInputs(), SplitToSlices(),
+                           ReshapingToReshape(), ExpandOperands()});
 }
 
 }  // namespace onnxfold

@@ -51,7 +51,22 @@ Outcome Expand(const Node& node, Patch& patch) {
   return patch.Replace(node, patch.Clone(node, operands));
 }
 
+// The writer puts an Identity between an input and an output of another name.
+Outcome RenameForwarded(const Node& node, Patch& patch) {
+  if (!Objects(patch.model().target, node, Objection::Kind::kForwarding)) return NoMatch();
+  return patch.Amend([&body = node.Body("body")](Model& model) {
+    for (const int i : ForwardedOutputs(body)) model.Edit(body).outputs[i].name += "_out";
+  });
+}
+
 }  // namespace
+
+Rule CopyForwardedInputs() {
+  return {"copy-forwarded-inputs",
+          "For a target that needs it, an Identity where a body returns one of its inputs",
+          {Op::kLoop, Op::kScan},
+          RenameForwarded};
+}
 
 Rule SplitToSlices() {
   return {"split-to-slices",

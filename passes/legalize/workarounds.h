@@ -8,6 +8,7 @@ namespace onnxfold {
 // branches.cc
 Rule IfToWhere();
 // workarounds.cc
+Rule CopyForwardedInputs();
 Rule SplitToSlices();
 Rule ReshapingToReshape();
 Rule ExpandOperands();

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "ops/value_range.h"
+#include "passes/static/forms.h"
 
 namespace onnxfold {
 
@@ -42,9 +43,11 @@ const Value* NeutralScalar(Builder& b, DType type, Neutral neutral) {
   if (neutral == Neutral::kOne) return b.Scalar(type, 1);
   const bool is_lowest = neutral == Neutral::kLowest;
   if (IsFloat(type)) return b.Scalar(type, is_lowest ? -Bounds::kInfinity : Bounds::kInfinity);
+  const bool is_narrowed = type == DType::kInt64 && TargetOf(b).int64 != Target::Int64::kNative;
+  const Interval range = RangeOf(is_narrowed ? DType::kInt32 : type);
   // All ones is the highest uint64.
-  const int64_t highest = type == DType::kUint64 ? -1 : RangeOf(type).hi;
-  return b.Constant(Tensor::FromInts(type, {}, {{is_lowest ? RangeOf(type).lo : highest}}));
+  const int64_t highest = type == DType::kUint64 ? -1 : range.hi;
+  return b.Constant(Tensor::FromInts(type, {}, {{is_lowest ? range.lo : highest}}));
 }
 
 const Value* Zero(Builder& b, DType type) {

@@ -41,7 +41,7 @@ class Inspector {
          {&Inspector::Operator, &Inspector::Types, &Inspector::Rank, &Inspector::ZeroSize,
           &Inspector::Int32, &Inspector::Operands, &Inspector::Attributes, &Inspector::Indices,
           &Inspector::Steps, &Inspector::Counts, &Inspector::Nms, &Inspector::Broadcasting,
-          &Inspector::ImplicitBatch}) {
+          &Inspector::Forwarding, &Inspector::ImplicitBatch}) {
       try {
         (this->*check)();
       } catch (const Undecidable&) {  // NOLINT(bugprone-empty-catch): what is unknown may be fine.
@@ -125,7 +125,9 @@ class Inspector {
         if (element >= fits.lo && element <= fits.hi) continue;
         Objection& objection =
             Object(Kind::kBeyondInt32, "computes int64 in 32 bits, which do not hold %d", element);
-        objection.is_advice = node_.op == Op::kSlice;  // Importers clamp its bounds.
+        // Importers clamp the bounds of a Slice, and take such a trip count for none.
+        objection.is_advice =
+            node_.op == Op::kSlice || (node_.op == Op::kLoop && input == node_.input(0));
         objection.is_silent = !objection.is_advice;
         return;
       }
@@ -178,6 +180,14 @@ class Inspector {
   void Steps() {
     if (node_.op != Op::kSlice || limits_.negative_steps || node_.input(4) == nullptr) return;
     if (ValueRange(*node_.input(4)).lo < 0) Object(Kind::kNegativeStep, "cannot slice backwards");
+  }
+
+  void Forwarding() {
+    if (limits_.forwards_inputs) return;
+    for (const Graph* body : node_.Subgraphs()) {
+      if (ForwardedOutputs(*body).empty()) continue;
+      Object(Kind::kForwarding, "cannot read a body that returns an input under its own name");
+    }
   }
 
   void Counts() {
@@ -278,6 +288,18 @@ std::optional<std::string> WhyWorse(const Node& node, const Node* precedent, con
 bool Objects(const Target* target, const Node& node, Objection::Kind kind) {
   return target != nullptr &&
          std::ranges::count(WhyRefused(node, *target), kind, &Objection::kind) > 0;
+}
+
+std::vector<int> ForwardedOutputs(const Graph& graph) {
+  std::vector<int> positions;
+  for (int i = 0; i < std::ssize(graph.outputs); ++i) {
+    const Value& result = *graph.results()[i];
+    if (result.graph == &graph && result.producer == nullptr &&
+        result.name == graph.outputs[i].name) {
+      positions.push_back(i);
+    }
+  }
+  return positions;
 }
 
 bool TakesIndices(Op op) {

@@ -27,6 +27,7 @@ struct Objection {
     kNegativeIndices,
     kNegativeStep,
     kScanOutputs,
+    kForwarding,
     kRowOrder,
     kAbsentThreshold,
     kImplicitBatch,
@@ -52,6 +53,9 @@ std::optional<std::string> WhyWorse(const Node& node, const Node* precedent, con
 
 // False for a null target.
 bool Objects(const Target* target, const Node& node, Objection::Kind kind);
+
+// Those that are written as the inputs themselves, with no Identity between.
+std::vector<int> ForwardedOutputs(const Graph& graph);
 
 // The Gathers and Scatters, whose second input they are.
 bool TakesIndices(Op op);

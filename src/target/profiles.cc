@@ -84,6 +84,7 @@ void ReadLimits(JsonObject object, Target::Limits& limits) {
   object.Read("negative_indices", limits.negative_indices);
   object.Read("negative_steps", limits.negative_steps);
   object.Read("scan_outputs", limits.scan_outputs);
+  object.Read("forwards_inputs", limits.forwards_inputs);
   object.Read("broadcasts", limits.broadcasts);
   object.Read("stable_ties", limits.stable_ties);
   object.Read("pads_output", limits.pads_output);

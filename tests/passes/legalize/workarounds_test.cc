@@ -1,3 +1,4 @@
+#include "absl/strings/str_cat.h"
 #include "tests/support/rewriting.h"
 
 namespace onnxfold {
@@ -67,6 +68,18 @@ TEST(ExpandOperands, LeavesWhatTheTargetGetsRight) {
       "expand-operands",
       "g (bool[N] c, float[N] a, float b) => (float[N] y) { d = Add(a, b) y = Where(c, a, d) }",
       OnLiteRt());
+}
+
+TEST(CopyForwardedInputs, AddsAnIdentity) {
+  const auto loop = [](std::string_view output, std::string_view copy) {
+    return absl::StrCat(R"(
+      g (float x, int64 n) => (float y) {
+        y = Loop(n, "", x) <body = b (int64 i, bool go, float v) => (bool )",
+                        output, ", float w) { w = Neg(v) ", copy, " }> }");
+  };
+  ExpectRewrite("copy-forwarded-inputs", loop("go", ""), loop("on", "on = Identity(go)"),
+                {.target = "openvino"});
+  ExpectUnchanged("copy-forwarded-inputs", loop("go", ""), {.target = "tensorrt"});
 }
 
 constexpr const char* kLookUp = R"(
