@@ -77,6 +77,8 @@ struct Options {
 
   // Fills Report::explanation.
   bool explain = false;
+  // Fills Report::examples.
+  bool examples = false;
 
   // The rest is the caller's own code, which runs only on the calling thread.
 

@@ -55,6 +55,24 @@ struct Report {
     std::string refusal;  // Empty if the rule fired.
   };
 
+  // A node or a value in a drawing. Its texts are cut at about 120 bytes.
+  struct Box {
+    // "changed" or "kept" for a node, "value", "constant", or "omitted" for the nodes beyond 14.
+    std::string kind;
+    std::string title;
+    std::string caption;      // A value's type, or a node's constant operands and attributes.
+    std::vector<int> inputs;  // Earlier boxes.
+  };
+  using Sketch = std::vector<Box>;
+
+  // One place where a rule fired.
+  struct Example {
+    std::string rule;
+    std::string node;
+    Sketch before;
+    Sketch after;
+  };
+
   Size before;
   Size after;
   std::map<std::string, int64_t> rules_fired;
@@ -62,6 +80,7 @@ struct Report {
   std::vector<PaddedOutput> padded_outputs;
   Cost cost;
   std::vector<Step> explanation;
+  std::vector<Example> examples;
   std::string target;
   // The nodes that the target leaves to its CPU fallback.
   std::vector<Finding> findings;

@@ -39,6 +39,8 @@ constexpr auto kTable = std::to_array<OptionRow>({
     {"only", "--only", "RULE,...", &Options::only, kOptimizing, "Run no other rules; globs match"},
     {"explain", "--explain", "", &Options::explain, kOptimizing,
      "List each rewrite, and each near miss with its reason"},
+    {"examples", "--examples", "", &Options::examples, kOptimizing,
+     "Put one rewrite of each rule, as two small graphs, into the JSON report"},
 });
 
 }  // namespace

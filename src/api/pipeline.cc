@@ -4,6 +4,7 @@
 #include <map>
 
 #include "absl/strings/str_cat.h"
+#include "api/examples.h"
 #include "api/interface.h"
 #include "api/opset.h"
 #include "api/progress.h"
@@ -90,8 +91,9 @@ void Rewrite(Model& model, const Options& options, Targeting& targeting, Report&
   if (options.emit_strided_slice) KeepRunsOfSlices(rules);
   Reporter reporter(report, options.explain);
   ProgressMeter progress(options, model.node_count());
+  const std::unique_ptr<Observer> examples = NewExampleRecorder(options, report);
 
-  PassManager passes(model, {&reporter, &progress});
+  PassManager passes(model, {&reporter, &progress, examples.get()});
   RowLimits limits(model, options.max_rows);
   if (targeting.MakesStatic()) targeting.Enter(Targeting::Stage::kBeforeLowering);
   passes.Run("simplify", rules.simplifying);

@@ -9,9 +9,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::PaddedOutput, name, ax
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::Cost, multiply_adds, largest_tensor,
                                                   largest_tensor_bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::Step, rule, node, refusal)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::Box, kind, title, caption, inputs)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::Example, rule, node, before, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report, before, after, rules_fired, bounds,
-                                                  padded_outputs, cost, explanation, target,
-                                                  findings, notes)
+                                                  padded_outputs, cost, explanation, examples,
+                                                  target, findings, notes)
 
 namespace {
 

@@ -143,11 +143,13 @@ class PassManager::Worklist {
     }
 
     changed_ = true;
+    for (Observer* observer : manager_.observers_) observer->BeforeCommit(rule, root, patch);
     const std::vector<const Value*> old_values = patch.OldValues();
     for (const Node* node : patch.Commit()) Push(*node);
     for (const Value* old_value : old_values) {
       if (old_value->producer != nullptr) EraseIfDead(*old_value->producer);
     }
+    for (Observer* observer : manager_.observers_) observer->AfterCommit();
     Push(root);
     return true;
   }

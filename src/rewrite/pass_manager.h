@@ -21,6 +21,9 @@ class Observer {
   virtual void OnVisit(const Node& /*node*/) {}
   // Called just before the patch is committed.
   virtual void OnRewrite(const Rule& /*rule*/, const Node& /*root*/) {}
+  // Around the commit itself and the removal of what it leaves unused.
+  virtual void BeforeCommit(const Rule& /*rule*/, const Node& /*root*/, const Patch& /*patch*/) {}
+  virtual void AfterCommit() {}
   // Reasons are put into words only if an observer wants them. A refusal may be reported again.
   virtual bool WantsRefusals() const { return false; }
   virtual void OnRefusal(const Rule& /*rule*/, const Node& /*root*/, std::string_view /*why*/) {}
