@@ -16,6 +16,7 @@ dependencies:
   - rapidjson
   # The command line
   - cli11
+  - inja
   - nlohmann_json
   - onnxruntime-cpp=1.24.2=*cpu*
   # Tests

@@ -1,4 +1,5 @@
 find_package(CLI11 CONFIG REQUIRED)
+find_package(inja CONFIG REQUIRED)
 # Only the header: the library is opened at run time.
 find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h
   PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
@@ -12,10 +13,19 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(onnxfold_cli ${cli_sources})
 set_target_properties(onnxfold_cli PROPERTIES OUTPUT_NAME onnxfold)
 target_link_libraries(onnxfold_cli PRIVATE onnxfold_runtime CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+file(GLOB report_sources CONFIGURE_DEPENDS html/*.cc text/*.cc)
+onnxfold_embed(templates "" ${CMAKE_CURRENT_SOURCE_DIR}/*/templates/*)
+file(CONFIGURE OUTPUT generated/templates.inc CONTENT "@templates@" @ONLY)
+target_sources(onnxfold_cli PRIVATE ${report_sources})
+target_include_directories(onnxfold_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(onnxfold_cli PRIVATE pantor::inja utf8_range::utf8_validity)
+
 # Each shared library costs start-up time, and abseil is about ninety of them.
 target_link_options(onnxfold_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
 
-target_precompile_headers(onnxfold_cli PRIVATE ${ONNXFOLD_COMMON_HEADERS} <CLI/CLI.hpp>)
+target_precompile_headers(onnxfold_cli PRIVATE ${ONNXFOLD_COMMON_HEADERS} <CLI/CLI.hpp>
+  <nlohmann/json.hpp>)
 
 if(ONNXFOLD_FIRST_HEADER)
   target_precompile_headers(onnxfold_runtime PRIVATE ${ONNXFOLD_FIRST_HEADER})

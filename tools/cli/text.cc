@@ -1,7 +1,6 @@
 #include "tools/cli/text.h"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 #include <ranges>
 #include <vector>
@@ -63,15 +62,6 @@ std::string Tally(std::string_view title, const Counts& counts) {
     }
   }
   return Table(title, "l", lines);
-}
-
-std::string Scaled(int64_t amount, std::string_view unit) {
-  static constexpr std::array kPrefixes = {"k", "M", "G", "T", "P", "E"};
-  if (amount < 1000) return absl::StrCat(amount, " ", unit);
-  double scaled = static_cast<double>(amount) / 1000;
-  size_t prefix = 0;
-  for (; scaled >= 1000; ++prefix) scaled /= 1000;
-  return absl::StrFormat("%.1f %s%s", scaled, kPrefixes.at(prefix), unit);
 }
 
 int64_t Total(const Counts& counts) {
@@ -157,23 +147,6 @@ Row RowOf(const Analysis::Symbol& symbol) {
 }
 
 }  // namespace
-
-std::string Printable(std::string_view text) {
-  std::string printable;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    // U+0080 to U+009F are control characters too.
-    const bool starts_c1 = byte == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
-    if (starts_c1) {
-      absl::StrAppendFormat(&printable, "\\u%04x", static_cast<unsigned char>(text[++i]));
-    } else if (absl::ascii_iscntrl(byte)) {
-      absl::StrAppendFormat(&printable, "\\x%02x", byte);
-    } else {
-      printable += text[i];
-    }
-  }
-  return printable;
-}
 
 std::string ToText(const Report& report, double seconds) {
   std::vector<Row> notes;

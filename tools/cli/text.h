@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "onnxfold/onnxfold.h"
+#include "tools/text/display.h"  // IWYU pragma: export
 
 namespace onnxfold::cli {
 
@@ -14,8 +15,5 @@ std::string ToText(const std::vector<Finding>& findings);
 std::string ToText(const Analysis& analysis);
 std::string ToText(const std::vector<RuleInfo>& rules);
 std::string ToMarkdown(const std::vector<RuleInfo>& rules);
-
-// Escapes control characters, so that a name from a model cannot steer the terminal.
-std::string Printable(std::string_view text);
 
 }  // namespace onnxfold::cli
