@@ -35,7 +35,8 @@ struct Target {
     std::set<int> constant_inputs;
     // The values that an attribute may have where it is present. With none, it must be absent.
     std::map<std::string, std::set<std::string>> attributes;
-    // Of TopK, the steps of a Loop, and the boxes that NonMaxSuppression considers.
+    // TopK's K, the steps of a Loop, the boxes that NonMaxSuppression considers, or the integers
+    // that Div and Mod get right.
     std::optional<int64_t> max_count;
     bool scalar_indices = true;
     bool negative_indices = true;

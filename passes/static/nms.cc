@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "passes/static/forms.h"
+#include "passes/static/ordering.h"
 #include "passes/static/site.h"
 #include "passes/static/tensors.h"
 
@@ -24,6 +25,11 @@ const Value* ScalarOperand(Site& site, int input) {
   return site.b.Squeeze(site.inputs[input].value, AxesBetween(0, site.inputs[input].rank()));
 }
 
+// Low precision would not hold the keys for that.
+bool BreaksTies(const Builder& b, int64_t boxes) {
+  return !HasStableTies(b, Op::kTopK) && CanBreakTies(b, boxes) && !TargetOf(b).low_precision;
+}
+
 // Sorting once makes each step cheaper, but needs a TopK that takes every box.
 Candidates CandidatesOf(Site& site, bool sorts) {
   Builder& b = site.b;
@@ -40,8 +46,7 @@ Candidates CandidatesOf(Site& site, bool sorts) {
   const Value* keys =
       eligible != nullptr ? b.Where(eligible, scores.value, Zero(b, DType::kFloat)) : scores.value;
   keys = b.Reshape(keys, {groups, boxes});
-  const Value* order =
-      sorts ? b.AddNode(Op::kTopK, {keys, b.IntList({boxes})}, {}, 2).output(1) : nullptr;
+  const Value* order = sorts ? StableOrder(b, keys, true, BreaksTies(b, boxes)) : nullptr;
 
   const Value* live = Expanded(b, b.Scalar(DType::kFloat, 1), {groups, boxes});
   if (eligible != nullptr) {
@@ -72,9 +77,9 @@ Picks Select(Site& site, int64_t steps) {
   const int64_t boxes = site.inputs[1].size(2);
   const Target::Nms form = NmsFor(b, boxes, steps);
   const bool is_native = form == Target::Nms::kNative;
-  const Candidates candidates =
-      CandidatesOf(site, is_native || (CanSort(b, boxes) && HasStableTies(b, Op::kTopK) &&
-                                       HasStableTies(b, Op::kArgMax)));
+  const bool keeps_ties =
+      (HasStableTies(b, Op::kTopK) || BreaksTies(b, boxes)) && HasStableTies(b, Op::kArgMax);
+  const Candidates candidates = CandidatesOf(site, is_native || (CanSort(b, boxes) && keeps_ties));
   const Value* threshold = ScalarOperand(site, 3);
   if (threshold == nullptr) threshold = Zero(b, DType::kFloat);
   Picks picks = is_native

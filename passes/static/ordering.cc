@@ -42,8 +42,9 @@ const Value* PlacesBySearch(Builder& b, const Value* running_count, int64_t boun
   return Clamped(b, places, 0, last);
 }
 
-const Node& SortedUpwards(Builder& b, const Value* keys) {
-  return b.AddNode(Op::kTopK, {keys, b.IntList(DimsOf(keys))}, {{"largest", 0}}, 2);
+const Node& Sorted(Builder& b, const Value* keys, bool descends) {
+  return b.AddNode(Op::kTopK, {keys, b.IntList({keys->dim(-1).constant()})},
+                   descends ? Attributes{} : Attributes{{"largest", 0}}, 2);
 }
 
 }  // namespace
@@ -63,16 +64,26 @@ const Value* SetPlaces(Builder& b, const Value* mask, int64_t bound,
   }
 }
 
-const Value* AscendingOrder(Builder& b, const Value* keys) {
-  const int64_t size = keys->size().constant();
-  const Node& sorted = SortedUpwards(b, keys);
+bool CanBreakTies(const Builder& b, int64_t size) {
+  constexpr int64_t kRootOfInt32 = 46'340;
+  const Target* target = b.model().target;
+  return size <= kRootOfInt32 || (target != nullptr && target->int64 == Target::Int64::kNative);
+}
+
+const Value* StableOrder(Builder& b, const Value* keys, bool descends, bool breaks_ties) {
+  const int last = keys->rank() - 1;
+  const int64_t size = keys->dim(last).constant();
+  const Node& sorted = Sorted(b, keys, descends);
   const Value* order = sorted.output(1);
-  if (HasStableTies(b, Op::kTopK) || size < 2) return order;
+  if (!breaks_ties || size < 2) return order;
   // Sorting again, by the number of the run of equal keys and then by the index, leaves no ties.
-  const Value* rises = b.Add(Op::kGreater, {b.Slice(sorted.output(0), {0, 1, size}),
-                                            b.Slice(sorted.output(0), {0, 0, size - 1})});
-  const Value* runs = b.Concat({b.IntList({0}), RunningCountOf(b, rises)}, 0);
-  return b.Gather(order, SortedUpwards(b, Plus(b, Times(b, runs, b.Int(size)), order)).output(1));
+  const Value* previous = b.Concat(
+      {b.Slice(sorted.output(0), {last, 0, 1}), b.Slice(sorted.output(0), {last, 0, size - 1})},
+      last);
+  const Value* runs =
+      RunningCountOf(b, b.Add(Op::kNot, {b.Add(Op::kEqual, {sorted.output(0), previous})}), last);
+  const Value* again = Sorted(b, Plus(b, Times(b, runs, b.Int(size)), order), false).output(1);
+  return b.Add(Op::kGatherElements, {order, again}, {{"axis", last}});
 }
 
 const Value* InversePermutation(Builder& b, const Value* permutation) {

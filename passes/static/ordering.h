@@ -14,8 +14,11 @@ const Value* SetPlaces(Builder& b, const Value* mask, int64_t bound,
                        absl::FunctionRef<const Value*()> running_count,
                        absl::FunctionRef<const Value*()> count);
 
-// The order that sorts a vector upwards, the lower index first among equals.
-const Value* AscendingOrder(Builder& b, const Value* keys);
+// The order that sorts the last axis, the lower index first among equals. With `breaks_ties` that
+// holds even if TopK is not stable, which takes integers up to the square of the size.
+const Value* StableOrder(Builder& b, const Value* keys, bool descends, bool breaks_ties);
+bool CanBreakTies(const Builder& b, int64_t size);
+
 const Value* InversePermutation(Builder& b, const Value* permutation);
 
 // The indices of a TopK, in which elements that equal `worst` come in order. None may be worse.

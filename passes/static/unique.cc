@@ -15,6 +15,17 @@ namespace {
 // Each column costs one sort.
 constexpr int64_t kWidestRow = 32;
 
+// An unstable sort would give wrong rows here, and not just another order of equals. So without a
+// target it is not trusted either: OpenVINO's is unstable.
+const Value* AscendingOrder(Builder& b, const Value* keys) {
+  const bool can_break_ties = CanBreakTies(b, keys->size().constant());
+  const bool is_stable = HasStableTies(b, Op::kTopK);
+  if (!is_stable && !can_break_ties) {
+    throw Obstacle("has too many rows for this target's sort: bound them with --max-rows");
+  }
+  return StableOrder(b, keys, false, b.model().target != nullptr ? !is_stable : can_break_ties);
+}
+
 // The rows as a matrix of a type that TopK takes, with padding that sorts last.
 const Value* SortKeys(Builder& b, const Padded& x, int axis) {
   const DType type = x.value->type();

@@ -203,6 +203,17 @@ class Inspector {
       Object(Kind::kCount, "takes K up to %d, and this %s", most,
              k.is_constant() ? absl::StrCat("is ", k.constant()) : "may be more")
           .remedy = "lower K in the model's source";
+    } else if (node_.op == Op::kDiv || node_.op == Op::kMod) {
+      // Of most integers nothing is known, and those are nearly always small.
+      const Value& dividend = *node_.input(0);
+      const int64_t largest = ValueRange(dividend).ToInterval().hi;
+      if (!IsIndex(dividend.type()) || !dividend.facts.is_data_dependent || largest <= most ||
+          largest >= RangeOf(DType::kInt32).hi) {
+        return;
+      }
+      Object(Kind::kCount, "divides integers exactly only up to %d, and these reach %d", most,
+             largest)
+          .is_silent = true;
     } else if (node_.op == Op::kLoop) {
       if (node_.input(0) != nullptr && ValueRange(*node_.input(0)).hi <= most) return;
       Object(Kind::kCount, "ends a Loop after %d steps", most).is_silent = true;

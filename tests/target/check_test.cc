@@ -89,6 +89,15 @@ TEST(Check, KnowsTheGatherRulesOfImplicitBatches) {
               ElementsAre(HasSubstr("ranks up to 9")));
 }
 
+TEST(Check, KnowsWhereOpenVinoDividesInFloat) {
+  const auto divide = [](int size) {
+    return Findings("openvino", absl::StrCat("g (float[", size, R"(] x) => (int64[1] y)
+      <int64 classes = {91}> { best = ArgMax(x) y = Div(best, classes) })"));
+  };
+  EXPECT_THAT(divide(1 << 24), IsEmpty());
+  EXPECT_THAT(divide(1 << 25), ElementsAre(StartsWith("wrong Div: openvino divides integers")));
+}
+
 TEST(Check, LooksAtInputsOpsetsAndSubgraphs) {
   constexpr const char* kModel = R"(
     g (float[N,2,2] x, bool c) => (float[N] y) {
