@@ -1,9 +1,14 @@
 cmake_minimum_required(VERSION 3.25)
+include(cmake/CondaForPip.cmake)
 project(onnxfold VERSION 0.1.0 DESCRIPTION "An ONNX graph optimizer" LANGUAGES CXX)
 
 option(ONNXFOLD_BUILD_TOOLS "Build the command" ${PROJECT_IS_TOP_LEVEL})
 option(ONNXFOLD_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(ONNXFOLD_BUILD_SHARED "Also build the shared libraries" ${PROJECT_IS_TOP_LEVEL})
+option(ONNXFOLD_BUILD_PYTHON "Build the Python module" OFF)
+option(ONNXFOLD_INSTALL "Make rules to install the package" ${PROJECT_IS_TOP_LEVEL})
 option(ONNXFOLD_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(ONNXFOLD_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_CONFIGURATION_TYPES AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -15,36 +20,43 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT DEFINED CMAKE_INSTALL_RPATH_USE_LINK_PATH)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+endif()
+include(GNUInstallDirs)
 include(cmake/CompileOptions.cmake)
+include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
-
-find_package(absl CONFIG REQUIRED)
-find_package(Protobuf CONFIG REQUIRED)
-find_package(ONNX CONFIG REQUIRED)
-find_package(Eigen3 CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
-find_package(RapidJSON CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cc passes/*.cc)
 onnxfold_embed(profiles BuiltInProfile ${PROJECT_SOURCE_DIR}/targets/*.json)
 configure_file(src/target/built_in.cc.in built_in_profiles.cc @ONLY)
 list(APPEND sources ${PROJECT_BINARY_DIR}/built_in_profiles.cc)
-add_library(onnxfold ${sources})
-add_library(onnxfold::onnxfold ALIAS onnxfold)
+set(ONNXFOLD_PUBLIC_INCLUDES
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+add_library(onnxfold STATIC ${sources})
+add_library(onnxfold::static ALIAS onnxfold)
+set_target_properties(onnxfold PROPERTIES EXPORT_NAME static)
 target_compile_features(onnxfold PUBLIC cxx_std_20)
-target_include_directories(onnxfold PUBLIC include)
+target_include_directories(onnxfold PUBLIC ${ONNXFOLD_PUBLIC_INCLUDES})
 set_source_files_properties(src/api/onnxfold.cc
   PROPERTIES COMPILE_DEFINITIONS ONNXFOLD_VERSION="${PROJECT_VERSION}")
-target_link_libraries(onnxfold
-  PUBLIC ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf absl::status absl::statusor
-  PRIVATE onnxfold_internal Eigen3::Eigen nlohmann_json::nlohmann_json RapidJSON)
+target_link_libraries(onnxfold PUBLIC ${ONNXFOLD_PUBLIC_LIBRARIES}
+  PRIVATE "$<BUILD_INTERFACE:onnxfold_internal;${ONNXFOLD_HEADER_LIBRARIES}>")
 
 # The headers under src/ and passes/, for the project's own code.
 add_library(onnxfold_internal INTERFACE)
 target_include_directories(onnxfold_internal INTERFACE src ${PROJECT_SOURCE_DIR})
-target_link_libraries(onnxfold_internal INTERFACE
-  absl::flat_hash_map absl::flat_hash_set absl::hash absl::inlined_vector absl::str_format
-  absl::strings)
+
+include(cmake/SharedLibraries.cmake)
+if(BUILD_SHARED_LIBS)
+  set(ONNXFOLD_DEFAULT_KIND shared)
+  add_library(onnxfold::onnxfold ALIAS onnxfold_shared)
+else()
+  set(ONNXFOLD_DEFAULT_KIND static)
+  add_library(onnxfold::onnxfold ALIAS onnxfold)
+endif()
 
 # Parsing these is most of the time that a typical file takes to compile.
 set(ONNXFOLD_COMMON_HEADERS ${ONNXFOLD_FIRST_HEADER}
@@ -55,10 +67,16 @@ set(ONNXFOLD_COMMON_HEADERS ${ONNXFOLD_FIRST_HEADER}
 set(CMAKE_PCH_PROLOGUE "") # It would make system headers of ours, and hide their warnings.
 target_precompile_headers(onnxfold PRIVATE ${ONNXFOLD_COMMON_HEADERS})
 
-if(ONNXFOLD_BUILD_TOOLS OR ONNXFOLD_BUILD_TESTS)
+if(ONNXFOLD_BUILD_TOOLS OR ONNXFOLD_BUILD_TESTS OR ONNXFOLD_BUILD_PYTHON)
   add_subdirectory(tools)
 endif()
 if(ONNXFOLD_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(ONNXFOLD_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+if(ONNXFOLD_INSTALL)
+  include(cmake/Install.cmake)
 endif()

@@ -19,6 +19,12 @@ dependencies:
   - inja
   - nlohmann_json
   - onnxruntime-cpp=1.24.2=*cpu*
+  # The Python package
+  - nanobind=2
+  - scikit-build-core
+  - patchelf
+  - pip
+  - wheel
   # Tests
   - gtest
   - gmock

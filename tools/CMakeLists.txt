@@ -21,9 +21,6 @@ target_sources(onnxfold_cli PRIVATE ${report_sources})
 target_include_directories(onnxfold_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(onnxfold_cli PRIVATE pantor::inja utf8_range::utf8_validity)
 
-# Each shared library costs start-up time, and abseil is about ninety of them.
-target_link_options(onnxfold_cli PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)
-
 target_precompile_headers(onnxfold_cli PRIVATE ${ONNXFOLD_COMMON_HEADERS} <CLI/CLI.hpp>
   <nlohmann/json.hpp>)
 

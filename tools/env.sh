@@ -1,5 +1,5 @@
 # Sourced by the scripts beside it. Creates the environment of environment.yml in build/env, unless
-# ONNXFOLD_ENV names another place, and defines `build PRESET [TARGET]`.
+# ONNXFOLD_ENV names another place, and defines `build PRESET [TARGET...]`.
 # shellcheck shell=bash
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -38,5 +38,5 @@ export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=pch_defines,tim
 build() {
   [[ -f $root/build/$1/build.ninja ]] || cmake -S "$root" --preset "$1" --log-level=WARNING >&2
   cmake --build "$root/build/$1" --parallel "${JOBS:-$(getconf _NPROCESSORS_ONLN)}" \
-    ${2:+--target "$2"} >&2
+    ${2:+--target "${@:2}"} >&2
 }

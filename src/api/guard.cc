@@ -3,7 +3,6 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "onnxfold/dim/dim.h"
-#include "onnxfold/ir/error.h"
 
 namespace onnxfold {
 

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "onnxfold/ir/error.h"
 
 namespace onnxfold {
 
@@ -17,6 +18,17 @@ auto Guarded(std::string_view subject, Function function) -> absl::StatusOr<decl
   } catch (...) {
     return StatusOfException(subject);
   }
+}
+
+// The way back, for code that calls the entry points and itself fails by throwing.
+inline void ThrowIfFailed(const absl::Status& status) {
+  if (!status.ok()) throw Error(status.code(), std::string(status.message()));
+}
+
+template <typename T>
+T ValueOrThrow(absl::StatusOr<T> result) {
+  ThrowIfFailed(result.status());
+  return *std::move(result);
 }
 
 }  // namespace onnxfold

@@ -7,6 +7,11 @@
 namespace onnxfold {
 
 void ValidateHeader(const pb::ModelProto& model) {
+  // A program can build ONNX so that it registers no schema until asked to.
+  if (pb::OpSchemaRegistry::Schema("Identity") == nullptr) {
+    throw Error(absl::StatusCode::kInternal,
+                "ONNX has no schemas in this program: call RegisterOnnxOperatorSetSchema first");
+  }
   if (!model.has_graph() || !model.has_ir_version()) {
     Fail("not an ONNX model: it has no %s", model.has_graph() ? "IR version" : "graph");
   }

@@ -11,10 +11,11 @@ namespace onnxfold {
 
 // Finds equal constants while reading as little of them as it can: nothing of a tensor whose type
 // and dims are unique, and only a prefix of one whose prefix is.
+// A public header names it, which would export its methods.
 class ConstantTable {
  public:
   // The constant that equals `constant`, which is itself if it is the first of its kind.
-  const Value* Intern(const Value* constant);
+  [[gnu::visibility("hidden")]] const Value* Intern(const Value* constant);
 
  private:
   struct Bucket {
@@ -22,7 +23,7 @@ class ConstantTable {
     bool is_split = false;
   };
 
-  const Value* Intern(const Value* constant, int level, size_t hash);
+  [[gnu::visibility("hidden")]] const Value* Intern(const Value* constant, int level, size_t hash);
 
   absl::flat_hash_map<std::pair<int, size_t>, Bucket> buckets_;
 };

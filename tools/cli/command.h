@@ -9,7 +9,7 @@
 #include <optional>
 #include <string_view>
 
-#include "absl/status/statusor.h"
+#include "api/guard.h"
 #include "io/output_file.h"
 #include "onnxfold/ir/error.h"
 
@@ -29,12 +29,6 @@ Action DeclareOptimize(CLI::App& app);
 Action DeclareInspect(CLI::App& app);
 Action DeclareCheck(CLI::App& app);
 Action DeclareRules(CLI::App& app);
-
-template <typename T>
-T ValueOrThrow(absl::StatusOr<T> result) {
-  if (!result.ok()) throw Error(result.status().code(), std::string(result.status().message()));
-  return *std::move(result);
-}
 
 // Opened before the work starts, so that a bad path fails the run while OUT is still as it was.
 class ReportFile {
