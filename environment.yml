@@ -17,6 +17,7 @@ dependencies:
   # The command line
   - cli11
   - inja
+  - miniz
   - nlohmann_json
   - onnxruntime-cpp=1.24.2=*cpu*
   # The Python package

@@ -1,5 +1,6 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(inja CONFIG REQUIRED)
+find_package(miniz CONFIG REQUIRED)
 # Only the header: the library is opened at run time.
 find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h
   PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
@@ -7,12 +8,19 @@ find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime_c_api.h
 file(GLOB runtime_sources CONFIGURE_DEPENDS runtime/*.cc)
 add_library(onnxfold_runtime STATIC ${runtime_sources})
 target_include_directories(onnxfold_runtime SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
-target_link_libraries(onnxfold_runtime PUBLIC onnxfold onnxfold_internal PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(onnxfold_runtime PUBLIC onnxfold onnxfold_internal absl::time
+  PRIVATE ${CMAKE_DL_LIBS})
+
+file(GLOB verify_sources CONFIGURE_DEPENDS verify/*.cc)
+add_library(onnxfold_verify STATIC ${verify_sources})
+target_link_libraries(onnxfold_verify PUBLIC onnxfold_runtime
+  PRIVATE miniz::miniz nlohmann_json::nlohmann_json)
+target_precompile_headers(onnxfold_verify PRIVATE ${ONNXFOLD_COMMON_HEADERS})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 add_executable(onnxfold_cli ${cli_sources})
 set_target_properties(onnxfold_cli PROPERTIES OUTPUT_NAME onnxfold)
-target_link_libraries(onnxfold_cli PRIVATE onnxfold_runtime CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(onnxfold_cli PRIVATE onnxfold_verify CLI11::CLI11 nlohmann_json::nlohmann_json)
 
 file(GLOB report_sources CONFIGURE_DEPENDS html/*.cc text/*.cc)
 onnxfold_embed(templates "" ${CMAKE_CURRENT_SOURCE_DIR}/*/templates/*)

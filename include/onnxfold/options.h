@@ -79,6 +79,10 @@ struct Options {
   bool explain = false;
   // Fills Report::examples.
   bool examples = false;
+  // The name of a node, or of its value, for Report::node_explanation.
+  std::string explain_node;
+  // Makes no change beyond the step of this number, as Report::explanation counts them.
+  std::optional<int64_t> stop_after;
 
   // The rest is the caller's own code, which runs only on the calling thread.
 

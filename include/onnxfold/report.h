@@ -48,11 +48,12 @@ struct Report {
     int64_t largest_tensor_bytes = 0;
   };
 
-  // A rewrite, or a near miss.
+  // A rewrite, a near miss, or a stage without a node, such as "make-static".
   struct Step {
     std::string rule;
     std::string node;
     std::string refusal;  // Empty if the rule fired.
+    int64_t number = 0;   // From 1. A near miss has none.
   };
 
   // A node or a value in a drawing. Its texts are cut at about 120 bytes.
@@ -79,8 +80,11 @@ struct Report {
   std::vector<Bound> bounds;
   std::vector<PaddedOutput> padded_outputs;
   Cost cost;
+  int64_t steps = 0;  // How many were taken.
   std::vector<Step> explanation;
   std::vector<Example> examples;
+  // What became of Options::explain_node, a sentence each.
+  std::vector<std::string> node_explanation;
   std::string target;
   // The nodes that the target leaves to its CPU fallback.
   std::vector<Finding> findings;

@@ -14,9 +14,6 @@
 namespace onnxfold {
 namespace {
 
-constexpr const char* kValidRowsKey = "onnxfold.valid_rows";
-constexpr const char* kOverflowOutput = "onnxfold_overflow";
-
 void FailOn(const std::vector<std::string>& obstacles) {
   if (obstacles.empty()) return;
   throw Error(absl::StatusCode::kFailedPrecondition,

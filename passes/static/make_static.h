@@ -7,6 +7,9 @@
 
 namespace onnxfold {
 
+inline constexpr const char* kValidRowsKey = "onnxfold.valid_rows";
+inline constexpr const char* kOverflowOutput = "onnxfold_overflow";
+
 // Fails with kFailedPrecondition and a list of every obstacle. Leaves dead nodes for the next pass.
 void MakeStatic(Model& model, RowLimits& limits, Report& report);
 

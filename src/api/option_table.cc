@@ -41,6 +41,10 @@ constexpr auto kTable = std::to_array<OptionRow>({
      "List each rewrite, and each near miss with its reason"},
     {"examples", "--examples", "", &Options::examples, kOptimizing,
      "Put one rewrite of each rule, as two small graphs, into the JSON report"},
+    {"explain_node", "--explain-node", "NODE", &Options::explain_node, kOptimizing,
+     "Say why this node is still there, or which rewrite removed it"},
+    {"stop_after", "--stop-after", "N", &Options::stop_after, kOptimizing,
+     "Make no change beyond step N, as --explain numbers them"},
 });
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "api/pin.h"
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 #include <set>
 
 #include "absl/strings/str_join.h"
@@ -61,13 +62,33 @@ void PinNamedDims(Model& model, const Value& value, const Sizes& sizes,
   model.Edit(value).declaration = std::make_shared<const Declaration>(std::move(declaration));
 }
 
+using Declarations = std::vector<std::shared_ptr<const Declaration>>;
+
+void RecordPins(Model& model, const Declarations& before) {
+  nlohmann::json pinned;
+  for (size_t i = 0; i < before.size(); ++i) {
+    const Value& input = *model.graph().inputs[i].value;
+    if (before[i] == nullptr || !input.declaration->dims) continue;
+    for (size_t axis = 0; axis < input.declaration->dims->size(); ++axis) {
+      if (before[i]->dims && (*before[i]->dims)[axis] == (*input.declaration->dims)[axis]) continue;
+      pinned[input.name].push_back(axis);
+    }
+  }
+  if (pinned.empty()) return;
+  model.added_metadata[kPinnedAxesKey] =
+      pinned.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 }  // namespace
 
 void PinInputs(Model& model, const Options& options) {
   if (options.dims.empty() && options.input_shapes.empty()) return;
   std::set<std::string> names;
-  for (const Graph::Input& input : model.graph().inputs)
+  Declarations before;
+  for (const Graph::Input& input : model.graph().inputs) {
+    before.push_back(input.value->declaration);
     PinNamedDims(model, *input.value, {}, names);
+  }
   for (const auto& [name, size] : options.dims) {
     if (size < 0) Fail("dim \"%s\" cannot be negative", name);
     if (!names.contains(name)) {
@@ -86,6 +107,7 @@ void PinInputs(Model& model, const Options& options) {
       if (output != nullptr && node->op == Op::kOther) PinNamedDims(model, *output, sizes, names);
     }
   }
+  RecordPins(model, before);
 }
 
 }  // namespace onnxfold

@@ -1,7 +1,6 @@
 #include "api/pipeline.h"
 
 #include <algorithm>
-#include <map>
 
 #include "absl/strings/str_cat.h"
 #include "api/examples.h"
@@ -9,6 +8,7 @@
 #include "api/opset.h"
 #include "api/progress.h"
 #include "api/rule_selection.h"
+#include "api/steps.h"
 #include "api/targeting.h"
 #include "io/evaluator.h"
 #include "ir/outputs.h"
@@ -22,36 +22,6 @@
 
 namespace onnxfold {
 namespace {
-
-class Reporter : public Observer {
- public:
-  Reporter(Report& report, bool explains) : report_(report), explains_(explains) {}
-
-  void OnRewrite(const Rule& rule, const Node& root) override {
-    ++report_.rules_fired[std::string(rule.name)];
-    if (explains_) report_.explanation.push_back({std::string(rule.name), root.Describe(), {}});
-  }
-
-  bool WantsRefusals() const override { return explains_; }
-
-  void OnRefusal(const Rule& rule, const Node& root, std::string_view why) override {
-    refusals_[{root.id, rule.name}] = {&root, std::string(why)};
-  }
-
-  // A refusal matters only at a node that is still there.
-  void Finish() {
-    for (const auto& [key, refusal] : refusals_) {
-      const auto& [node, why] = refusal;
-      if (!node->is_live) continue;
-      report_.explanation.push_back({std::string(key.second), node->Describe(), why});
-    }
-  }
-
- private:
-  Report& report_;
-  bool explains_;
-  std::map<std::pair<int, std::string_view>, std::pair<const Node*, std::string>> refusals_;
-};
 
 NodeEvaluator Adapt(const Evaluator& evaluator, const Model& model, Report& report) {
   if (!evaluator) return {};
@@ -86,14 +56,14 @@ void Advise(Model& model, const Options& options, Report& report) {
   }
 }
 
-void Rewrite(Model& model, const Options& options, Targeting& targeting, Report& report) {
+void Rewrite(Model& model, const Options& options, Targeting& targeting, Steps& steps,
+             Report& report) {
   RuleSet rules = SelectRules(AllRules(Adapt(options.evaluator, model, report)), options);
   if (options.emit_strided_slice) KeepRunsOfSlices(rules);
-  Reporter reporter(report, options.explain);
   ProgressMeter progress(options, model.node_count());
   const std::unique_ptr<Observer> examples = NewExampleRecorder(options, report);
 
-  PassManager passes(model, {&reporter, &progress, examples.get()});
+  PassManager passes(model, {&steps, &progress, examples.get()});
   RowLimits limits(model, options.max_rows);
   if (targeting.MakesStatic()) targeting.Enter(Targeting::Stage::kBeforeLowering);
   passes.Run("simplify", rules.simplifying);
@@ -101,21 +71,23 @@ void Rewrite(Model& model, const Options& options, Targeting& targeting, Report&
   const bool makes_static = targeting.MakesStatic();
   if (makes_static) {
     progress.Enter("make static");
-    MakeStatic(model, limits, report);
+    steps.Take("make-static", [&] { MakeStatic(model, limits, report); });
     passes.Run("simplify", rules.simplifying);
-    if (options.random_inputs) MakeRandomValuesInputs(model, report);
+    if (options.random_inputs) {
+      steps.Take("random-inputs", [&] { MakeRandomValuesInputs(model, report); });
+    }
   }
   passes.Run("finish", rules.finishing);
   if (targeting.has_target()) {
     targeting.Enter(Targeting::Stage::kLegalizing);
     passes.Run("legalize", rules.legalizing);
   }
-  if (makes_static) {
+  if (makes_static && !steps.has_stopped()) {
     DeclareFullNms(model);
     CheckStatic(model);
     report.cost = CostOf(model);
   }
-  reporter.Finish();
+  steps.Finish(targeting.has_target() ? rules.legalizing : rules.finishing);
 }
 
 }  // namespace
@@ -124,20 +96,24 @@ Report RunPipeline(Model& model, const Options& options) {
   Targeting targeting(model, options);
   Report report;
   report.before.ops = CountOps(model);
+  Steps steps(model, options, report);
   EditInterface(model, options);
-  RaiseOpset(model, options.opset);
+  if (options.opset < 0 || options.opset > model.opset) {
+    steps.Take("raise-opset", [&] { RaiseOpset(model, options.opset); });
+  }
   if (!model.has_training_info) {
-    Rewrite(model, options, targeting, report);
+    Rewrite(model, options, targeting, steps, report);
     Advise(model, options, report);
   } else if (options.make_static) {
     throw Error(absl::StatusCode::kFailedPrecondition,
                 "a model with training_info cannot be made static");
   } else {
     InferModel(model);
+    steps.Finish({});
     report.notes.emplace_back("The model has training_info, so its graph was left as it is.");
   }
   report.after.ops = CountOps(model);
-  targeting.Finish(report);
+  if (!steps.has_stopped()) targeting.Finish(report);
   if (options.emit_strided_slice && !model.has_training_info) {
     EmitStridedSlices(model);
     report.after.ops = CountOps(model);

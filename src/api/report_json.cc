@@ -8,12 +8,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::Bound, node, rows, rea
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::PaddedOutput, name, axis, rows, count)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::Cost, multiply_adds, largest_tensor,
                                                   largest_tensor_bytes)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::Step, rule, node, refusal)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::Step, rule, node, refusal, number)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::Box, kind, title, caption, inputs)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report::Example, rule, node, before, after)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_ONLY_SERIALIZE(Report, before, after, rules_fired, bounds,
-                                                  padded_outputs, cost, explanation, examples,
-                                                  target, findings, notes)
+                                                  padded_outputs, cost, steps, explanation,
+                                                  node_explanation, examples, target, findings,
+                                                  notes)
 
 namespace {
 

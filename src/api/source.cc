@@ -42,11 +42,12 @@ std::unique_ptr<Model> LoadSource(const Source& source, const Options& options) 
 }
 
 absl::StatusOr<Report> OptimizeSource(const Source& source, const Destination& destination,
-                                      const Options& options) {
+                                      const Options& options, const Approval& approve) {
   return Guarded(NameOf(source), [&] {
     const std::unique_ptr<Model> model = LoadSource(source, options);
     Report report = RunPipeline(*model, options);
     report.before.bytes = StoredBytes(*model);
+    if (approve && !approve(*model, report)) return report;
     SaveOptions saving = StartSaving(options);
     // Who names a file may not know that it has external data, so that result stands alone.
     if (std::holds_alternative<fs::path>(source)) saving.data_folder.clear();

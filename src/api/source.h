@@ -18,8 +18,11 @@ using Source = std::variant<std::filesystem::path, std::string_view>;
 // A file, or a function that provides so many bytes for the serialized result.
 using Destination = std::variant<std::filesystem::path, std::function<char*(size_t)>>;
 
+// Sees the result before it is saved. If it says no, `destination` stays as it is.
+using Approval = std::function<bool(const Model&, Report&)>;
+
 absl::StatusOr<Report> OptimizeSource(const Source& source, const Destination& destination,
-                                      const Options& options);
+                                      const Options& options, const Approval& approve = {});
 absl::StatusOr<Analysis> AnalyzeSource(const Source& source, const Options& options);
 absl::StatusOr<std::vector<Finding>> CheckSource(const Source& source, const Options& options);
 

@@ -131,6 +131,10 @@ class PassManager::Worklist {
     } catch (const Undecidable&) {
       return false;
     }
+    if (outcome == Outcome::kProposed &&
+        !std::ranges::all_of(manager_.observers_, &Observer::AllowsRewrite)) {
+      return false;
+    }
     for (Observer* observer : manager_.observers_) {
       if (outcome == Outcome::kProposed) observer->OnRewrite(rule, root);
       if (outcome == Outcome::kRefused && observer->WantsRefusals()) {

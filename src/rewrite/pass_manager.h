@@ -19,6 +19,8 @@ class Observer {
   virtual void BeforePass(std::string_view /*name*/) {}
   virtual void AfterPass(std::string_view /*name*/) {}
   virtual void OnVisit(const Node& /*node*/) {}
+  // Asked of each patch that is ready. Once one says no, it must go on saying so.
+  virtual bool AllowsRewrite() { return true; }
   // Called just before the patch is committed.
   virtual void OnRewrite(const Rule& /*rule*/, const Node& /*root*/) {}
   // Around the commit itself and the removal of what it leaves unused.

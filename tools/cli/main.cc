@@ -18,6 +18,7 @@ struct Subcommand {
 constexpr std::array kSubcommands = {
     Subcommand{"inspect", "Show ops, shapes, bounds and valid rows", DeclareInspect},
     Subcommand{"check", "List what a runtime would refuse or get wrong", DeclareCheck},
+    Subcommand{"verify", "Tell whether two models compute the same", DeclareVerify},
     Subcommand{"rules", "List the rewrite rules", DeclareRules},
 };
 

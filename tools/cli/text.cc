@@ -45,6 +45,12 @@ std::string Table(std::string_view title, std::string_view alignment, std::vecto
   return text;
 }
 
+std::string Lines(std::string_view title, const std::vector<std::string>& lines) {
+  std::vector<Row> rows;
+  for (const std::string& line : lines) rows.push_back({line});
+  return Table(title, "l", rows);
+}
+
 // Such as "Conv 53, Relu 49", the most frequent first, wrapped into lines.
 std::string Tally(std::string_view title, const Counts& counts) {
   constexpr size_t kLineWidth = 96;
@@ -110,10 +116,34 @@ std::string Explanation(const Report& report) {
   std::vector<Row> rewrites;
   std::vector<Row> misses;
   for (const Report::Step& step : report.explanation) {
-    (step.refusal.empty() ? rewrites : misses).push_back({step.rule, step.node, step.refusal});
+    step.refusal.empty() ? rewrites.push_back({absl::StrCat(step.number), step.rule, step.node})
+                         : misses.push_back({step.rule, step.node, step.refusal});
   }
-  const std::string text = Table("Rewrites", "lll", rewrites) + Table("Near misses", "lll", misses);
+  const std::string text = Table("Rewrites", "rll", rewrites) +
+                           Table("Near misses", "lll", misses) +
+                           Lines("What became of it", report.node_explanation);
   return text.empty() ? text : text.substr(1) + "\n";
+}
+
+// With the shapes of the first inputs.
+Row RowOf(const Verification::Trial& trial) {
+  constexpr size_t kWidth = 40;
+  std::string shapes;
+  for (const auto& [name, dims] : trial.shapes) {
+    if (shapes.size() > kWidth) {
+      shapes += " ...";
+      break;
+    }
+    absl::StrAppend(&shapes, shapes.empty() ? "" : " ", name, "[", absl::StrJoin(dims, ","), "]");
+  }
+  return {trial.name, shapes, NameOf(trial.outcome), trial.detail};
+}
+
+Row RowOf(const Verification::Coverage& site) {
+  const auto print = [](std::string* out, int64_t rows) {
+    *out += rows < 0 ? "-" : absl::StrCat(rows);
+  };
+  return {site.node, absl::StrJoin(site.rows, " ", print), site.gap};
 }
 
 // Such as float[≤100, 4].
@@ -149,16 +179,13 @@ Row RowOf(const Analysis::Symbol& symbol) {
 }  // namespace
 
 std::string ToText(const Report& report, double seconds) {
-  std::vector<Row> notes;
-  notes.reserve(report.notes.size());
-  for (const std::string& note : report.notes) notes.push_back({note});
   Counts left;
   for (const Finding& finding : report.findings)
     ++left[finding.op.empty() ? finding.node : finding.op];
   return absl::StrCat(Explanation(report), BeforeAndAfter(report),
                       Tally("Rules fired", report.rules_fired), Padding(report),
                       Tally("Left to the CPU (onnxfold check says why)", left),
-                      Table("Notes", "l", notes), absl::StrFormat("\nDone in %.3f s\n", seconds));
+                      Lines("Notes", report.notes), absl::StrFormat("\nDone in %.3f s\n", seconds));
 }
 
 std::string ToText(const std::vector<Finding>& findings) {
@@ -171,6 +198,25 @@ std::string ToText(const std::vector<Finding>& findings) {
   const int64_t silent = std::ranges::count_if(findings, &Finding::is_silent);
   return text +
          absl::StrFormat("%d refused, %d silently wrong\n", std::ssize(findings) - silent, silent);
+}
+
+std::string ToText(const Verification& verification) {
+  std::vector<Row> trials;
+  for (const Verification::Trial& trial : verification.trials) trials.push_back(RowOf(trial));
+  std::vector<Row> outputs;
+  for (const auto& [name, values, max_error] : verification.outputs) {
+    if (values == 0) continue;
+    outputs.push_back({name, absl::StrCat(values, " values"),
+                       max_error == 0 ? "equal" : absl::StrFormat("within %.2g", max_error)});
+  }
+  std::vector<Row> sites;
+  for (const Verification::Coverage& site : verification.coverage) sites.push_back(RowOf(site));
+  return absl::StrCat(
+      "Verification with ONNX Runtime ", Printable(verification.onnxruntime_version), ", seed ",
+      verification.seed, "\n", Table("Inputs", "llll", trials), Table("Outputs", "lrl", outputs),
+      Table("Valid rows, branches and iterations", "lll", sites),
+      Lines("Notes", verification.notes),
+      verification.passed() ? "\nPassed: " + Printable(verification.summary) + "\n" : "");
 }
 
 std::string ToText(const Analysis& analysis) {

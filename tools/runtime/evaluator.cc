@@ -5,11 +5,11 @@
 
 namespace onnxfold {
 
-Evaluator OnnxRuntimeEvaluator() {
-  return [runtime = std::shared_ptr<OnnxRuntime>()](const pb::ModelProto& model,
-                                                    std::vector<pb::TensorProto>& outputs) mutable {
+Evaluator OnnxRuntimeEvaluator(std::filesystem::path library) {
+  return [library = std::move(library), runtime = std::shared_ptr<OnnxRuntime>()](
+             const pb::ModelProto& model, std::vector<pb::TensorProto>& outputs) mutable {
     if (runtime == nullptr) {
-      absl::StatusOr<std::unique_ptr<OnnxRuntime>> opened = OnnxRuntime::Open();
+      absl::StatusOr<std::unique_ptr<OnnxRuntime>> opened = OnnxRuntime::Open(library);
       if (!opened.ok()) return opened.status();
       runtime = *std::move(opened);
     }

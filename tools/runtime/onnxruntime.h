@@ -2,6 +2,8 @@
 // link the library.
 #pragma once
 
+#include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -9,7 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "onnxfold/ir/tensor.h"
+#include "tools/runtime/datum.h"
 
 struct OrtApi;
 struct OrtEnv;
@@ -18,24 +20,35 @@ namespace onnxfold {
 
 using NamedTensors = std::map<std::string, Tensor>;
 
+// Runs a model on one thread, with the runtime's own optimizations off. Fails by throwing Error.
+using Session = std::function<NamedData(const NamedData& inputs)>;
+
 class OnnxRuntime {
  public:
-  // Finds the shared library as the dynamic loader does.
-  static absl::StatusOr<std::unique_ptr<OnnxRuntime>> Open();
+  // Without a `library`, finds it as the dynamic loader does.
+  static absl::StatusOr<std::unique_ptr<OnnxRuntime>> Open(
+      const std::filesystem::path& library = {});
 
   OnnxRuntime(const OnnxRuntime&) = delete;
   OnnxRuntime& operator=(const OnnxRuntime&) = delete;
   ~OnnxRuntime();
 
-  // Runs a serialized model on one thread, with the runtime's own optimizations off. Every input
-  // and output must be a tensor of numbers.
+  const std::string& version() const { return version_; }
+
+  // Throws Error: kUnavailable if a library is at fault, and not the model.
+  Session Load(const std::filesystem::path& model,
+               const std::vector<std::filesystem::path>& custom_op_libraries) const;
+
+  // Runs a serialized model once. Every output must be a tensor of numbers.
   absl::StatusOr<NamedTensors> Run(std::string_view model, const NamedTensors& inputs) const;
 
  private:
-  OnnxRuntime(const OrtApi* api, OrtEnv* env) : api_(api), env_(env) {}
+  OnnxRuntime(const OrtApi* api, OrtEnv* env, std::string version)
+      : api_(api), env_(env), version_(std::move(version)) {}
 
   const OrtApi* api_;
   OrtEnv* env_;
+  std::string version_;
 };
 
 }  // namespace onnxfold

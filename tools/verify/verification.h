@@ -1,6 +1,7 @@
 // What a comparison of two models found. docs/verify.md describes each field as JSON.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -46,6 +47,8 @@ struct Verification {
     // and 0 for its two branches. -1 where the node did not run.
     std::vector<int64_t> rows;
     std::string gap;  // What never happened, if anything.
+    // False if the gap leaves nodes that never saw a row.
+    bool is_exercised = true;
   };
 
   // The first step after which the result is wrong. Step 0 is loading and saving.
@@ -69,5 +72,15 @@ struct Verification {
 
   bool passed() const { return verdict == Verdict::kPassed; }
 };
+
+constexpr const char* NameOf(Verification::Verdict verdict) {
+  constexpr std::array kNames = {"passed", "mismatch", "overflow", "inconclusive"};
+  return kNames.at(static_cast<size_t>(verdict));
+}
+
+constexpr const char* NameOf(Verification::Trial::Outcome outcome) {
+  constexpr std::array kNames = {"matched", "mismatch", "overflow", "unstable", "rejected"};
+  return kNames.at(static_cast<size_t>(outcome));
+}
 
 }  // namespace onnxfold

@@ -40,7 +40,7 @@ struct VerifyOptions {
   // The shared library. If empty, it is found as the dynamic loader finds libraries.
   std::filesystem::path onnxruntime;
   std::vector<std::filesystem::path> custom_op_libraries;
-  // For one run of the original on a generated input, in seconds.
+  // For one run of the original, in seconds.
   double run_timeout = 60;
 
   // A folder for the input on which the models differ. If empty, that is not saved.

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "absl/time/time.h"
+
+namespace onnxfold {
+
+// One end of the connection between a process and its child.
+class Channel {
+ public:
+  // Thrown when the other side is gone, or has not answered by the deadline.
+  struct Broken {
+    bool is_late = false;
+  };
+
+  explicit Channel(int socket) : socket_(socket) {}
+
+  void Send(std::string_view bytes) const;
+  void Receive(std::span<char> into) const;
+  // Returns once the other side is gone.
+  void AwaitHangUp() const;
+  void set_deadline(absl::Time deadline) { deadline_ = deadline; }
+  int socket() const { return socket_; }
+
+ private:
+  int socket_;
+  absl::Time deadline_ = absl::InfiniteFuture();
+};
+
+// A fork of this process, which runs `body` and exits.
+class Child {
+ public:
+  explicit Child(absl::FunctionRef<void(Channel&)> body);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  Channel& channel() { return channel_; }
+  // Kills it if it still runs. Returns how it ended, such as "Segmentation fault".
+  std::string End();
+
+ private:
+  pid_t id_ = -1;
+  Channel channel_{-1};
+};
+
+}  // namespace onnxfold
