@@ -9,6 +9,7 @@ option(ONNXFOLD_BUILD_PYTHON "Build the Python module" OFF)
 option(ONNXFOLD_INSTALL "Make rules to install the package" ${PROJECT_IS_TOP_LEVEL})
 option(ONNXFOLD_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 option(ONNXFOLD_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
+option(ONNXFOLD_FUZZ "Instrument the code for libFuzzer, which needs Clang" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_CONFIGURATION_TYPES AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)

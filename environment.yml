@@ -33,6 +33,7 @@ dependencies:
   - onnx=1.22
   - onnxruntime=1.24.2
   - pytest
+  - compiler-rt=22.1.0
   # Lint
   - clang-tools=22
   - clangxx=22

@@ -21,3 +21,8 @@ if(sanitizers)
   set(ONNXFOLD_FIRST_HEADER ${CMAKE_CURRENT_LIST_DIR}/prebuilt_abseil.h)
   add_link_options(${sanitizers})
 endif()
+
+if(ONNXFOLD_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_link_options(-fsanitize=fuzzer-no-link)
+endif()
