@@ -3,71 +3,18 @@
 #include <algorithm>
 #include <map>
 #include <set>
-#include <tuple>
 
 #include "absl/strings/str_format.h"
+#include "io/calls.h"
 #include "io/export.h"
 #include "io/schema_lookup.h"
+#include "io/validate.h"
 #include "onnx/checker.h"
 #include "onnx/inliner/inliner.h"
 #include "onnxfold/ir/error.h"
 
 namespace onnxfold {
 namespace {
-
-// Far above any real model, and far below what nested calls can multiply up to.
-constexpr int64_t kMaxInlinedNodes = 10'000'000;
-
-using Nodes = google::protobuf::RepeatedPtrField<pb::NodeProto>;
-using FunctionKey = std::tuple<std::string, std::string, std::string>;
-
-void ForEachNode(Nodes& nodes, absl::FunctionRef<void(pb::NodeProto&)> visit) {
-  for (pb::NodeProto& node : nodes) {
-    visit(node);
-    for (pb::AttributeProto& attribute : *node.mutable_attribute()) {
-      if (attribute.has_g()) ForEachNode(*attribute.mutable_g()->mutable_node(), visit);
-      for (auto& graph : *attribute.mutable_graphs()) ForEachNode(*graph.mutable_node(), visit);
-    }
-  }
-}
-
-FunctionKey KeyOf(const pb::FunctionProto& function) {
-  return {function.domain(), function.name(), function.overload()};
-}
-
-class Calls {
- public:
-  explicit Calls(pb::ModelProto& model) {
-    for (pb::FunctionProto& function : *model.mutable_functions()) {
-      functions_[KeyOf(function)] = &function;
-    }
-  }
-
-  pb::FunctionProto* Callee(const pb::NodeProto& node) const {
-    const auto found = functions_.find({node.domain(), node.op_type(), node.overload()});
-    return found != functions_.end() ? found->second : nullptr;
-  }
-
-  // The number of nodes after inlining. The calls must not form a cycle.
-  int64_t InlinedSize(Nodes& nodes) {
-    int64_t size = 0;
-    ForEachNode(nodes, [&](const pb::NodeProto& node) {
-      pb::FunctionProto* callee = Callee(node);
-      if (callee != nullptr && !sizes_.contains(callee)) {
-        sizes_[callee] = InlinedSize(*callee->mutable_node());
-      }
-      size += callee != nullptr ? sizes_[callee] + 1 : 1;
-      if (size > kMaxInlinedNodes) {
-        Fail("its local functions expand to more than the limit of %d nodes", kMaxInlinedNodes);
-      }
-    });
-    return size;
-  }
-
- private:
-  std::map<FunctionKey, pb::FunctionProto*> functions_;
-  std::map<const pb::FunctionProto*, int64_t> sizes_;
-};
 
 // libonnx's inliner ignores the defaults of attributes. So calls get them first, and only functions
 // that no other one calls are inlined: whether an inner call has an attribute is not yet known.
@@ -153,12 +100,12 @@ void EraseIf(google::protobuf::RepeatedPtrField<T>& field, auto should_go) {
 void InlineFunctions(pb::ModelProto& model) {
   if (model.functions_size() == 0 || !ShareImports(model)) return;
   try {
-    pb::checker::check_function_call_cycles(model);
-    Calls(model).InlinedSize(*model.mutable_graph()->mutable_node());
     int functions = 0;
     do {
       functions = model.functions_size();
+      RefuseLargeExpansion(model);  // In each round, since a graph that is passed may have calls.
       InlineOutermostFunctions(model);
+      ValidateNesting(model);
     } while (model.functions_size() < functions);
   } catch (const Error&) {
     throw;

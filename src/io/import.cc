@@ -28,6 +28,7 @@ constexpr std::array kClearModelledAttributeFields = {
 };
 
 std::shared_ptr<const Declaration> Declare(const pb::ValueInfoProto& info) {
+  ValidateRank(info.name(), info.type().tensor_type().shape().dim_size());
   Declaration declaration = ToDeclaration(info.type());
   declaration.fields = info.SerializeAsString();
   return std::make_shared<const Declaration>(std::move(declaration));
@@ -132,6 +133,7 @@ class GraphImporter {
       Define(input.name(), value);
     }
     for (pb::SparseTensorProto& sparse : *proto.mutable_sparse_initializer()) {
+      ValidateDims(sparse.values().name(), sparse.dims());
       InlineData(sparse);
       AddOpaque(sparse.values().name(),
                 {.type = DTypeFromNumber(sparse.values().data_type()),

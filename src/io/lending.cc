@@ -50,7 +50,7 @@ std::vector<pb::TensorProto*> TensorsOf(pb::ModelProto& model) {
 }  // namespace
 
 std::unique_ptr<Model> LoadForReading(const pb::ModelProto& proto, const LoadOptions& options) {
-  TensorReader reader(nullptr, options.data_folder);
+  TensorReader reader(nullptr, DataFolder(options.data_folder));
   pb::ModelProto copy;
   if (proto.has_ir_version()) copy.set_ir_version(proto.ir_version());
   *copy.mutable_opset_import() = proto.opset_import();
@@ -103,7 +103,7 @@ pb::ModelProto Lender::CopyWithoutWeights(TensorReader& reader) {
 }
 
 std::unique_ptr<Model> Lender::Load(const LoadOptions& options) {
-  TensorReader reader(nullptr, options.data_folder);
+  TensorReader reader(nullptr, DataFolder(options.data_folder));
   pb::ModelProto copy = CopyWithoutWeights(reader);
   return onnxfold::Load(copy, reader, options);
 }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "io/data_folder.h"
 #include "onnxfold/ir/error.h"
 
 namespace onnxfold {
@@ -16,24 +17,56 @@ namespace {
 // Small enough to stay in the cache between being read and being written.
 constexpr size_t kBufferSize = size_t{256} * 1024;
 
+constexpr const char* kOwnDescriptors = "/proc/self/fd/";
+
+// A file that vanishes with the process unless it is given a name. Not all file systems have them.
+int OpenUnnamed([[maybe_unused]] const std::filesystem::path& folder,
+                [[maybe_unused]] mode_t mode) {
+#ifdef O_TMPFILE
+  if (access(kOwnDescriptors, X_OK) == 0) {
+    return open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+  }
+#endif
+  return -1;
+}
+
 }  // namespace
 
-OutputFile::OutputFile(std::filesystem::path path) : path_(std::move(path)) {
-  struct stat old{};
-  const bool exists = stat(path_.c_str(), &old) == 0;
-  if (exists && !S_ISREG(old.st_mode)) {
-    descriptor_ = open(path_.c_str(), O_WRONLY | O_CLOEXEC);
+bool IsStream(const std::filesystem::path& path) {
+  std::error_code ignored;
+  const std::filesystem::file_status status = std::filesystem::status(path, ignored);
+  return exists(status) && (!is_regular_file(status) || NamesADescriptor(path));
+}
+
+OutputFile::OutputFile(std::filesystem::path path, const std::filesystem::path& successor_of)
+    : path_(std::move(path)), is_stream_(IsStream(path_)) {
+  if (is_stream_) {
+    descriptor_ = open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
     if (descriptor_ < 0) FailToWrite();
     return;
   }
-  replaces_a_file_ = exists;
-  for (int attempt = 0; descriptor_ < 0; ++attempt) {
+  struct stat old{};
+  must_sync_ = stat(successor_of.c_str(), &old) == 0;
+  const mode_t mode = must_sync_ ? old.st_mode & ACCESSPERMS : DEFFILEMODE;
+  descriptor_ = OpenUnnamed(FolderOfModel(path_), mode);
+  if (descriptor_ < 0) {
+    TakeTemporaryName([&](const char* name) {
+      descriptor_ = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+      return descriptor_ >= 0;
+    });
+  }
+  if (must_sync_) fchmod(descriptor_, mode);  // Undoes the umask, where the file system can.
+}
+
+void OutputFile::TakeTemporaryName(absl::FunctionRef<bool(const char*)> create) {
+  for (int attempt = 0; temporary_.empty(); ++attempt) {
     const auto candidate =
         path_.parent_path() / absl::StrCat(".onnxfold-", getpid(), "-", attempt, ".partial");
-    descriptor_ = open(candidate.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                       exists ? old.st_mode & ACCESSPERMS : DEFFILEMODE);
-    if (descriptor_ < 0 && errno != EEXIST) FailToWrite();
-    if (descriptor_ >= 0) temporary_ = candidate;
+    if (create(candidate.c_str())) {
+      temporary_ = candidate;
+    } else if (errno != EEXIST) {
+      FailToWrite();
+    }
   }
 }
 
@@ -75,12 +108,22 @@ void OutputFile::WriteThrough(std::string_view bytes) {
   }
 }
 
-void OutputFile::Commit() {
+void OutputFile::Finish() {
   Flush();
   // A sync is slow, and only needed where a power cut could otherwise cost an existing file.
-  if (replaces_a_file_ && fsync(descriptor_) != 0) FailToWrite();
+  if (std::exchange(must_sync_, false) && fsync(descriptor_) != 0) FailToWrite();
+}
+
+void OutputFile::Commit() {
+  Finish();
+  if (!is_stream_ && temporary_.empty()) {  // A link cannot replace a file, but a rename can.
+    const std::string unnamed = absl::StrCat(kOwnDescriptors, descriptor_);
+    TakeTemporaryName([&](const char* name) {
+      return linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    });
+  }
   if (close(std::exchange(descriptor_, -1)) != 0) FailToWrite();
-  if (!temporary_.empty() && rename(temporary_.c_str(), path_.c_str()) != 0) FailToWrite();
+  if (!is_stream_ && rename(temporary_.c_str(), path_.c_str()) != 0) FailToWrite();
   temporary_.clear();
 }
 

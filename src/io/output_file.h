@@ -9,31 +9,41 @@
 
 namespace onnxfold {
 
-// Writes beside `path`, and replaces it only on Commit. A pipe or device is written directly.
+// Whether `path` is a pipe, a device or an open descriptor, which cannot be replaced.
+bool IsStream(const std::filesystem::path& path);
+
+// Writes beside `path`, and replaces it only on Commit. If `path` is a link, the link is replaced
+// and its target stays. A stream is written directly.
 class OutputFile {
  public:
-  explicit OutputFile(std::filesystem::path path);
+  explicit OutputFile(const std::filesystem::path& path) : OutputFile(path, path) {}
+  // If `successor_of` exists, the file takes its mode, and Commit waits for the disk.
+  OutputFile(std::filesystem::path path, const std::filesystem::path& successor_of);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();
 
   void Write(std::string_view bytes);
   void Write(const Tensor& tensor);
+  const std::filesystem::path& path() const { return path_; }
   int64_t size() const { return size_; }
 
-  // Makes Commit wait for the disk, for a file that one which replaces another will refer to.
-  void SyncOnCommit() { replaces_a_file_ = true; }
+  // The slow part of Commit, and the one that a full disk can fail.
+  void Finish();
   void Commit();
 
  private:
+  // `create` returns whether it made a file of that name, and otherwise sets errno.
+  void TakeTemporaryName(absl::FunctionRef<bool(const char*)> create);
   void Flush();
   void WriteThrough(std::string_view bytes);
   [[noreturn]] void FailToWrite() const;
 
   std::filesystem::path path_;
   std::filesystem::path temporary_;  // Empty when there is none to clean up.
+  bool is_stream_;
   int descriptor_ = -1;
-  bool replaces_a_file_ = false;
+  bool must_sync_ = false;
   int64_t size_ = 0;
   std::string pending_;
   std::string transfer_buffer_;

@@ -1,16 +1,15 @@
 #include "io/save.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/str_cat.h"
+#include "io/data_owners.h"
 #include "io/export.h"
 #include "io/output_file.h"
 #include "io/save_progress.h"
 #include "io/tensor_proto.h"
+#include "io/text_forms.h"
 #include "io/wire_format.h"
-#include "io/wire_reader.h"
 #include "onnxfold/ir/error.h"
 
 namespace onnxfold {
@@ -18,7 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int64_t kLargestProto = std::numeric_limits<int>::max();
+// As text, weights take several times their size, and all of it in memory.
+constexpr int64_t kMostWeightsAsText = int64_t{64} << 20;
 
 // A serialized model whose weights are read, or computed, only as they are written.
 class Splice {
@@ -53,16 +53,14 @@ class Splice {
 
   int64_t size() const { return size_; }
 
-  void WriteTo(const fs::path& path, SaveProgress& progress) const {
+  void WriteTo(OutputFile& file, SaveProgress& progress) const {
     if (size_ > kLargestProto) Fail("the result is larger than 2 GB, even without its weights");
-    OutputFile file(path);
     for (const Piece& piece : pieces_) {
       file.Write(piece.bytes);
       if (piece.data == nullptr) continue;
       progress.StartOn(*piece.data);
       file.Write(*piece.data);
     }
-    file.Commit();
   }
 
   void WriteTo(char* next, SaveProgress& progress) const {
@@ -99,24 +97,39 @@ bool IsTaken(const fs::path& path) {
   return fs::exists(fs::symlink_status(path, ignored));
 }
 
-// Whether `data` belongs to the model at `path`, and so goes when that model is replaced.
-bool IsReplacedWith(const fs::path& path, const fs::path& data, const Model& source) {
-  if (source.source_file != nullptr && !IsSameFile(source.source_file->path(), path) &&
-      std::ranges::any_of(source.external_files,
-                          [&](const auto& file) { return IsSameFile(file->path(), data); })) {
-    return false;
-  }
-  try {
-    pb::ModelProto old;
-    ReadWithoutWeights(InputFile(path), old);
-    bool refers_to_data = false;
-    ForEachTensor(old, [&](const pb::TensorProto& tensor) {
-      const std::optional<DataReference> reference = DataReference::Of(tensor);
-      refers_to_data |= reference && reference->location == data.filename();
-    });
-    return refers_to_data;
-  } catch (const Error&) {  // There is no model at `path`.
-    return false;
+// What cannot be removed only wastes space.
+void Remove(const fs::path& path) {
+  std::error_code ignored;
+  fs::remove(path, ignored);
+}
+
+fs::path FreeDataFileName(const fs::path& path) {
+  int number = 0;
+  while (IsTaken(DataFileName(path, number))) ++number;
+  return DataFileName(path, number);
+}
+
+bool FitInOneFile(pb::ModelProto& proto, const Weights& weights, const fs::path& path,
+                  int64_t largest_file) {
+  // An upper bound for the header of raw_data, and for what the lengths around it grow by.
+  constexpr int64_t kFraming = 16;
+  int64_t size = 0;
+  for (const auto& [initializer, tensor] : weights) size += tensor.byte_size() + kFraming;
+  if (TextFormOf(path)) return size <= kMostWeightsAsText;
+  return size + static_cast<int64_t>(proto.ByteSizeLong()) <= largest_file;
+}
+
+// In the form that the extension of its path names.
+void WriteModel(pb::ModelProto& proto, const Weights& weights, OutputFile& file,
+                SaveProgress& progress) {
+  if (const std::optional<TextForm> form = TextFormOf(file.path())) {
+    for (const auto& [initializer, tensor] : weights) {
+      progress.StartOn(tensor);
+      SetData(tensor, *initializer);
+    }
+    file.Write(PrintText(proto, *form));
+  } else {
+    Splice(proto, weights).WriteTo(file, progress);
   }
 }
 
@@ -136,61 +149,99 @@ Ints WriteDataFile(const Weights& weights, OutputFile& file, SaveProgress& progr
   return offsets;
 }
 
-// No file that a model refers to is ever overwritten. The weights first get a name that is free,
-// and take over the usual one only when the model that used it is gone.
+// A model and its data file cannot be replaced in one step. So the data always takes a name that is
+// free, and the rename of the model is the moment at which the new pair replaces the old.
+class PairWriter {
+ public:
+  PairWriter(pb::ModelProto& proto, const Weights& weights, fs::path path, SaveProgress& progress)
+      : proto_(proto), weights_(weights), path_(std::move(path)), progress_(progress) {}
+
+  void Write(const fs::path& data_path) {
+    OutputFile data(data_path, /*successor_of=*/path_);
+    offsets_ = WriteDataFile(weights_, data, progress_);
+    Commit(data);
+  }
+
+  // A hard link would save the copy, but while it exists the onnx package refuses the file.
+  void MoveData(const fs::path& from, const fs::path& to) {
+    const auto source = std::make_shared<const InputFile>(from);
+    OutputFile data(to, /*successor_of=*/path_);
+    data.Write(Tensor::FromFile(DType::kUint8, {source->size()}, {source}));
+    Commit(data);
+    Remove(from);
+  }
+
+  int64_t size() const { return size_; }
+
+ private:
+  void Commit(OutputFile& data) {
+    for (size_t i = 0; i < weights_.size(); ++i) {
+      const auto& [initializer, tensor] = weights_[i];
+      DataReference{data.path().filename(), offsets_[i], tensor.byte_size()}.WriteTo(*initializer);
+    }
+    OutputFile model(path_);
+    WriteModel(proto_, {}, model, progress_);
+    data.Finish();
+    model.Finish();
+    if (IsTaken(data.path())) Fail("another process is writing %s", data.path().string());
+    data.Commit();
+    absl::Cleanup take_back = [&] { Remove(data.path()); };
+    model.Commit();
+    std::move(take_back).Cancel();
+    size_ = model.size() + data.size();
+  }
+
+  pb::ModelProto& proto_;
+  const Weights& weights_;
+  fs::path path_;
+  SaveProgress& progress_;
+  Ints offsets_;
+  int64_t size_ = 0;
+};
+
 int64_t SaveWithDataFile(const Model& model, pb::ModelProto& proto, const Weights& weights,
                          const fs::path& path, SaveProgress& progress) {
-  if (IsTaken(path) && !fs::is_regular_file(path)) {
-    Fail("cannot write %s: a model with external data needs a regular file", path.string());
+  const std::vector<fs::path> obsolete = DataFilesThatGoWith(path, model);
+  const fs::path data = FreeDataFileName(path);
+  PairWriter writer(proto, weights, path, progress);
+  writer.Write(data);
+  std::ranges::for_each(obsolete, [&](const fs::path& file) {
+    if (!IsSameFile(file, data)) Remove(file);  // The old model's may have been missing.
+  });
+  try {
+    if (const fs::path usual = DataFileName(path, 0); !IsTaken(usual)) writer.MoveData(data, usual);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the pair is whole under either name.
   }
-  const fs::path usual = path.string() + ".data";
-  fs::path data = usual;
-  for (int n = 1; IsTaken(data); ++n) data = absl::StrCat(path.string(), ".", n, ".data");
-  const bool frees_usual = data != usual && IsReplacedWith(path, usual, model);
+  return writer.size();
+}
 
-  OutputFile file(data);
-  if (IsTaken(path)) file.SyncOnCommit();
-  const Ints offsets = WriteDataFile(weights, file, progress);
-  file.Commit();
-  const auto write_model = [&](const fs::path& data_path) {
-    for (size_t i = 0; i < weights.size(); ++i) {
-      DataReference{data_path.filename(), offsets[i], weights[i].second.byte_size()}.WriteTo(
-          *weights[i].first);
-    }
-    const Splice splice(proto, {});
-    splice.WriteTo(path, progress);
-    return splice.size() + file.size();
-  };
-
-  std::error_code error;
-  absl::Cleanup remove_data = [&] { fs::remove(data, error); };
-  int64_t size = write_model(data);
-  if (frees_usual && fs::remove(usual, error)) {
-    fs::create_hard_link(data, usual, error);
-    try {
-      if (!error) return write_model(usual);
-    } catch (const Error&) {  // The model is whole as it is.
-      fs::remove(usual, error);
+void RefuseToOverwriteData(const Model& model, const fs::path& path) {
+  if (!IsTaken(path)) return;
+  for (const auto& file : model.external_files) {
+    if (IsSameFile(file->path(), path)) {
+      Fail("the result would overwrite %s, which holds the model's weights", path.string());
     }
   }
-  std::move(remove_data).Cancel();
-  return size;
 }
 
 }  // namespace
 
 int64_t Save(const Model& model, const fs::path& path, const SaveOptions& options) {
+  RefuseToOverwriteData(model, path);
   pb::ModelProto proto;
   const Weights weights = ExportWithoutWeights(model, proto);
   SaveProgress progress(weights, options);
-  if (model.external_files.empty() || weights.empty()) {
-    const Splice splice(proto, weights);
-    if (splice.size() <= kLargestProto) {
-      splice.WriteTo(path, progress);
-      return splice.size();
-    }
+  const bool fits = FitInOneFile(proto, weights, path, options.largest_file);
+  if (!IsStream(path) && !weights.empty() && (!fits || !model.external_files.empty())) {
+    return SaveWithDataFile(model, proto, weights, path, progress);
   }
-  return SaveWithDataFile(model, proto, weights, path, progress);
+  OutputFile file(path);
+  if (!fits && !weights.empty()) {
+    Fail("cannot write %s: the result needs external data, and so a regular file", path.string());
+  }
+  WriteModel(proto, weights, file, progress);
+  file.Commit();
+  return file.size();
 }
 
 int64_t SaveToMemory(const Model& model, absl::FunctionRef<char*(size_t)> allocate,

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "absl/functional/function_ref.h"
+#include "io/model_limits.h"
 #include "onnxfold/ir/model.h"
 
 namespace onnxfold {
@@ -15,12 +16,15 @@ struct SaveOptions {
   std::filesystem::path data_folder = {};
   // Told before each weight what share of their bytes is done. It may throw.
   std::function<void(double)> progress = {};
+  // The size above which a file's weights become external data.
+  int64_t largest_file = kLargestProto;
 };
 
 // Returns the bytes written. Whatever fails, and whenever the process dies, `path` holds either the
 // old model or the new one, with its weights. It may be the file that `model` was loaded from.
 //
-// Weights go to `path`.data if the source had external data, or if one file cannot hold them.
+// Weights go to `path`.data if the source had external data, or if one file cannot hold them. The
+// extension of `path` may choose a form of text.
 int64_t Save(const Model& model, const std::filesystem::path& path,
              const SaveOptions& options = {});
 

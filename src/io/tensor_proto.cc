@@ -7,6 +7,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "io/validate.h"
 #include "onnxfold/ir/error.h"
 
 namespace onnxfold {
@@ -96,8 +97,7 @@ void DataReference::WriteTo(pb::TensorProto& proto) const {
   if (length) add("length", absl::StrCat(*length));
 }
 
-TensorReader::TensorReader(std::shared_ptr<const InputFile> model_file,
-                           std::filesystem::path data_folder)
+TensorReader::TensorReader(std::shared_ptr<const InputFile> model_file, DataFolder data_folder)
     : data_folder_(std::move(data_folder)) {
   if (model_file != nullptr) own_files_.emplace(DataReference::kModelFile, std::move(model_file));
 }
@@ -110,7 +110,7 @@ std::shared_ptr<const InputFile> TensorReader::Borrow(std::string_view data,
 }
 
 bool TensorReader::IsOpaque(const pb::TensorProto& proto) const {
-  if (!data_folder_.empty()) return false;
+  if (data_folder_.is_needed()) return false;
   const std::optional<DataReference> reference = DataReference::Of(proto);
   return reference && !own_files_.contains(reference->location);
 }
@@ -118,15 +118,8 @@ bool TensorReader::IsOpaque(const pb::TensorProto& proto) const {
 std::shared_ptr<const InputFile> TensorReader::Open(const std::string& location,
                                                     const std::string& name) {
   if (const auto own = own_files_.find(location); own != own_files_.end()) return own->second;
-  if (data_folder_.empty()) Fail("tensor \"%s\" has external data, but no folder for it", name);
-  // By the text of the path alone, since a Hugging Face cache links each file to elsewhere.
-  const auto relative = std::filesystem::path(location).lexically_normal();
-  if (relative.empty() || relative.is_absolute() || *relative.begin() == "..") {
-    Fail("the external data \"%s\" of tensor \"%s\" is not inside the model's folder", location,
-         name);
-  }
-  auto& opened = external_files_[relative.string()];
-  if (!opened) opened = std::make_shared<InputFile>(data_folder_ / relative);
+  auto& opened = external_files_[std::filesystem::path(location).lexically_normal().string()];
+  if (!opened) opened = data_folder_.Open(location, name);
   return opened;
 }
 
@@ -138,14 +131,15 @@ FileRange TensorReader::Locate(const DataReference& reference, const std::string
     Fail("tensor \"%s\" has %d bytes of data, but its type and dims need %d", name, length, size);
   }
   if (size > file->size() - reference.offset) {
-    Fail("%s is too short: tensor \"%s\" needs %d bytes at offset %d", file->path().string(), name,
-         size, reference.offset);
+    Fail("%s is too short: it has %d bytes, and tensor \"%s\" needs %d at offset %d",
+         file->path().string(), file->size(), name, size, reference.offset);
   }
   return {std::move(file), reference.offset};
 }
 
 Tensor TensorReader::Take(pb::TensorProto& proto) {
   const DType type = TypeOf(proto);
+  ValidateDims(proto.name(), proto.dims());
   const Ints dims(proto.dims().begin(), proto.dims().end());
   Tensor tensor;
   try {
@@ -180,9 +174,7 @@ std::vector<std::shared_ptr<const InputFile>> TensorReader::ExternalFiles() cons
 }
 
 Facts FactsOfOpaque(const pb::TensorProto& proto) {
-  if (std::ranges::any_of(proto.dims(), [](int64_t dim) { return dim < 0; })) {
-    Fail("tensor \"%s\" has a negative dim", proto.name());
-  }
+  ValidateDims(proto.name(), proto.dims());
   return {.type = TypeOf(proto), .shape = Shape(proto.dims().begin(), proto.dims().end())};
 }
 

@@ -1,12 +1,12 @@
 // Between TensorProto and Tensor.
 #pragma once
 
-#include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "io/data_folder.h"
 #include "io/proto.h"
 #include "onnxfold/ir/graph.h"
 
@@ -30,8 +30,8 @@ class TensorReader {
  public:
   // For a model in memory, which has neither a file nor a folder for external data.
   TensorReader() = default;
-  // `model_file` may be null, and `data_folder` empty.
-  TensorReader(std::shared_ptr<const InputFile> model_file, std::filesystem::path data_folder);
+  // `model_file` may be null.
+  TensorReader(std::shared_ptr<const InputFile> model_file, DataFolder data_folder);
 
   // Makes `proto` refer to `data`, which must outlive its Tensor. Returns what that will read from.
   std::shared_ptr<const InputFile> Borrow(std::string_view data, pb::TensorProto& proto);
@@ -50,7 +50,7 @@ class TensorReader {
   std::shared_ptr<const InputFile> Open(const std::string& location, const std::string& name);
   FileRange Locate(const DataReference& reference, const std::string& name, int64_t size);
 
-  std::filesystem::path data_folder_;
+  DataFolder data_folder_;
   // The model's own file and borrowed data, by their made-up locations.
   std::map<std::string, std::shared_ptr<const InputFile>, std::less<>> own_files_;
   std::map<std::string, std::shared_ptr<const InputFile>> external_files_;

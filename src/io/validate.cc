@@ -1,10 +1,26 @@
 #include "io/validate.h"
 
+#include <algorithm>
+
+#include "io/model_limits.h"
 #include "io/schema_lookup.h"
 #include "onnx/checker.h"
 #include "onnxfold/ir/error.h"
 
 namespace onnxfold {
+namespace {
+
+void ValidateNesting(const google::protobuf::RepeatedPtrField<pb::NodeProto>& nodes, int depth) {
+  if (depth > kDeepestSubgraph) FailOnNesting();
+  for (const pb::NodeProto& node : nodes) {
+    for (const pb::AttributeProto& attribute : node.attribute()) {
+      if (attribute.has_g()) ValidateNesting(attribute.g().node(), depth + 1);
+      for (const auto& graph : attribute.graphs()) ValidateNesting(graph.node(), depth + 1);
+    }
+  }
+}
+
+}  // namespace
 
 void ValidateHeader(const pb::ModelProto& model) {
   // A program can build ONNX so that it registers no schema until asked to.
@@ -13,19 +29,45 @@ void ValidateHeader(const pb::ModelProto& model) {
                 "ONNX has no schemas in this program: call RegisterOnnxOperatorSetSchema first");
   }
   if (!model.has_graph() || !model.has_ir_version()) {
-    Fail("not an ONNX model: it has no %s", model.has_graph() ? "IR version" : "graph");
+    Fail("not an ONNX model, or a truncated one: it has no %s",
+         model.has_graph() ? "IR version" : "graph");
   }
   if (model.ir_version() > pb::IR_VERSION) {
     Fail("IR version %d is newer than %d, the last that this onnxfold knows", model.ir_version(),
          static_cast<int>(pb::IR_VERSION));
   }
-  if (model.opset_import_size() == 0 && model.ir_version() >= 3) Fail("the model imports no opset");
+  if (model.opset_import_size() == 0 && model.ir_version() >= 3) {
+    Fail("the model imports no opset; it may be truncated");
+  }
   for (const pb::OperatorSetIdProto& import : model.opset_import()) {
     if (!IsDefaultDomain(import.domain())) continue;
-    if (import.version() < 1 || import.version() > NewestOpset()) {
-      Fail("opset %d is not one of 1 to %d, which this onnxfold knows", import.version(),
+    if (import.version() < 1) Fail("there is no opset %d", import.version());
+    if (import.version() > NewestOpset()) {
+      Fail("opset %d is newer than %d, the last that this onnxfold knows", import.version(),
            NewestOpset());
     }
+  }
+}
+
+void ValidateNesting(const pb::ModelProto& model) {
+  ValidateNesting(model.graph().node(), 0);
+  for (const pb::FunctionProto& function : model.functions()) ValidateNesting(function.node(), 0);
+}
+
+void FailOnNesting() {
+  Fail("subgraphs or types are nested deeper than the limit of %d", kDeepestSubgraph);
+}
+
+void ValidateRank(const std::string& name, int rank) {
+  if (rank > kLargestRank) {
+    Fail("\"%s\" has %d dims, more than the limit of %d", name, rank, kLargestRank);
+  }
+}
+
+void ValidateDims(const std::string& name, const google::protobuf::RepeatedField<int64_t>& dims) {
+  ValidateRank(name, dims.size());
+  if (std::ranges::any_of(dims, [](int64_t dim) { return dim < 0; })) {
+    Fail("tensor \"%s\" has a negative dim", name);
   }
 }
 

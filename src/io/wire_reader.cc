@@ -1,14 +1,15 @@
 #include "io/wire_reader.h"
 
 #include <google/protobuf/io/coded_stream.h>
-#include <google/protobuf/io/zero_copy_stream_impl.h>
 #include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/wire_format_lite.h>
 
-#include <limits>
+#include <algorithm>
 #include <string>
 
+#include "io/model_limits.h"
 #include "io/tensor_proto.h"
+#include "io/validate.h"
 #include "io/wire_format.h"
 #include "onnxfold/ir/error.h"
 
@@ -27,6 +28,41 @@ void Check(bool succeeded) {
   if (!succeeded) FailToParse();
 }
 
+// Protobuf does not say why it refuses, so a second try without its limit on depth tells.
+void Merge(const std::string& fields, int depth_left, google::protobuf::MessageLite& message) {
+  const auto merges_within = [&](int depth) {
+    io::CodedInputStream input(reinterpret_cast<const uint8_t*>(fields.data()),
+                               static_cast<int>(fields.size()));
+    input.SetRecursionLimit(depth);
+    return message.MergeFromCodedStream(&input) && input.ConsumedEntireMessage();
+  };
+  if (merges_within(depth_left)) return;
+  if (merges_within(kLargeField / 4)) FailOnNesting();
+  FailToParse();
+}
+
+class FileSource : public io::CopyingInputStream {
+ public:
+  explicit FileSource(const InputFile& file) : file_(file) {}
+
+  int Read(void* buffer, int size) override {
+    const int64_t start = position_;
+    const int count = Skip(size);
+    file_.Read(start, {static_cast<char*>(buffer), static_cast<size_t>(count)});
+    return count;
+  }
+
+  int Skip(int size) override {
+    const int count = static_cast<int>(std::min<int64_t>(size, file_.size() - position_));
+    position_ += count;
+    return count;
+  }
+
+ private:
+  const InputFile& file_;
+  int64_t position_ = 0;
+};
+
 // Walks down the fields that can lead to a weight, and leaves all others to protobuf.
 class Reader {
  public:
@@ -37,7 +73,7 @@ class Reader {
   void Read(Message& message) {
     std::string pending;
     const auto merge_pending = [&] {
-      Check(message.MergeFromString(pending));
+      Merge(pending, input_.RecursionBudget(), message);
       pending.clear();
     };
     while (const uint32_t tag = input_.ReadTag()) {
@@ -78,7 +114,7 @@ class Reader {
   template <typename Message>
   bool Descend(Message* message, int length) {
     const auto [limit, depth_left] = input_.IncrementRecursionDepthAndPushLimit(length);
-    Check(depth_left >= 0);
+    if (depth_left < 0) FailOnNesting();
     Read(*message);
     Check(input_.DecrementRecursionDepthAndPopLimit(limit));
     return true;
@@ -139,19 +175,9 @@ class Reader {
 }  // namespace
 
 void ReadWithoutWeights(const InputFile& file, pb::ModelProto& model) {
-  if (file.size() > std::numeric_limits<int>::max()) {
-    Fail("larger than the 2 GB that an ONNX file can be; weights beyond that need external data");
-  }
-  if (file.memory()) {
-    io::ArrayInputStream stream(file.memory()->data(), static_cast<int>(file.size()));
-    Reader(stream, file.size()).Read(model);
-  } else if (file.is_seekable()) {
-    io::FileInputStream stream(file.descriptor(), kLargeField * 4);
-    Reader(stream, file.size()).Read(model);
-  } else {
-    io::FileInputStream stream(file.descriptor());
-    Check(model.ParseFromZeroCopyStream(&stream));
-  }
+  FileSource source(file);
+  io::CopyingInputStreamAdaptor stream(&source, kLargeField * 4);
+  Reader(stream, file.size()).Read(model);
 }
 
 }  // namespace onnxfold

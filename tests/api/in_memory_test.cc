@@ -205,7 +205,7 @@ class ExternalData : public testing::Test {
   void TearDown() override { fs::remove_all(folder); }
 
   void ExpectRightResult() {
-    TensorReader reader(nullptr, folder);
+    TensorReader reader(nullptr, DataFolder(folder));
     ForEachTensor(model, [&](pb::TensorProto& tensor) { reader.Inline(tensor); });
     ExpectSameResults(Example().SerializeAsString(), model.SerializeAsString());
   }

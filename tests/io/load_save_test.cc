@@ -64,6 +64,15 @@ TEST_F(Files, AFailedSaveLeavesTheOldFileAndNothingElse) {
   EXPECT_EQ(FileCount(), 1);
 }
 
+TEST_F(Files, AResultTooLargeForOneFileGetsExternalData) {
+  const fs::path path = PathOf("model.onnx");
+  const int64_t whole = Save(*ModelWith(Weight()), path);
+  EXPECT_EQ(FileCount(), 1);
+  Save(*ModelWith(Weight()), path, {.largest_file = whole - 1});
+  EXPECT_EQ(fs::file_size(PathOf("model.onnx.data")), Weight().byte_size());
+  EXPECT_EQ(*ValueNamed(*Load(path), "w").tensor(), Weight());
+}
+
 TEST_F(Files, ATruncatedFileIsRefused) {
   const fs::path path = PathOf("model.onnx");
   const int64_t size = Save(*ModelWith(Weight()), path);

@@ -1,7 +1,7 @@
-"""The command on files as people have them, and on bad ones."""
+"""The command on files as people have them."""
 
 import json
-import subprocess
+import resource
 
 import numpy as np
 import onnx
@@ -10,45 +10,20 @@ from onnx import TensorProto, helper, numpy_helper
 
 import command
 import oracle
+from files import (
+    WEIGHT,
+    adder,
+    assert_refused,
+    cached_model,
+    limited,
+    names_in,
+    run,
+    save_with_data,
+    weight_of,
+    without_privileges,
+)
 
-WEIGHT = np.arange(3000, dtype=np.float32)
 RETINANET = command.REPOSITORY / "models/retinanet/model.onnx"
-
-
-def adder(weight=None):
-    graph = helper.make_graph(
-        [
-            helper.make_node("Identity", ["x"], ["same"]),
-            helper.make_node("Add", ["same", "w"], ["y"], "add"),
-        ],
-        "g",
-        [helper.make_tensor_value_info("x", TensorProto.FLOAT, ["batch", 1])],
-        [helper.make_tensor_value_info("y", TensorProto.FLOAT, ["batch", 3000])],
-        [weight or numpy_helper.from_array(WEIGHT, "w")],
-    )
-    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=10)
-
-
-def save_with_data(path, location):
-    path.parent.mkdir(exist_ok=True)
-    onnx.save(adder(), path, save_as_external_data=True, location=location)
-
-
-def weight_of(path):
-    (weight,) = onnx.load(path).graph.initializer
-    return numpy_helper.to_array(weight)
-
-
-def run(*arguments, **options):
-    return subprocess.run([command.ONNXFOLD, *map(str, arguments)], capture_output=True, **options)
-
-
-def assert_refused(arguments, *words):
-    done = run(*arguments, text=True)
-    assert done.returncode == 2
-    (line,) = done.stderr.splitlines()
-    for word in words:
-        assert word in line
 
 
 def test_what_is_not_modelled_passes_through(tmp_path):
@@ -105,31 +80,56 @@ def test_every_opset_loads_and_stays(opset):
     assert oracle.node_list(result) == oracle.node_list(model)
 
 
-def test_external_data_is_rewritten_in_place(tmp_path):
-    path = tmp_path / "модель 1.onnx"
-    save_with_data(path, f"{path.name}.data")
-    for _ in range(2):
-        command.onnxfold(path, path)
-        assert sorted(p.name for p in tmp_path.iterdir()) == [path.name, f"{path.name}.data"]
-        np.testing.assert_array_equal(weight_of(path), WEIGHT)
-
-
-def test_another_models_data_file_is_not_overwritten(tmp_path):
-    save_with_data(tmp_path / "in.onnx", "out.onnx.data")
-    command.onnxfold(tmp_path / "in.onnx", tmp_path / "out.onnx")
-    command.onnxfold(tmp_path / "in.onnx", tmp_path / "out.onnx")
-    for name in ("in.onnx", "out.onnx"):
-        np.testing.assert_array_equal(weight_of(tmp_path / name), WEIGHT)
-
-
-def test_a_model_and_its_data_may_be_links(tmp_path):
-    save_with_data(tmp_path / "blobs/model.onnx", "weights")
-    (tmp_path / "snapshot").mkdir()
-    for name, blob in [("model.onnx", "aa"), ("weights", "bb")]:
-        (tmp_path / "blobs" / name).rename(tmp_path / "blobs" / blob)
-        (tmp_path / "snapshot" / name).symlink_to(f"../blobs/{blob}")
-    command.onnxfold(tmp_path / "snapshot/model.onnx", tmp_path / "out.onnx")
+@pytest.mark.parametrize(
+    "name", ["my model (1).onnx", "модель/模型.onnx", "a%s$b'c", "caf\udce9.onnx"]
+)
+def test_any_path_will_do(tmp_path, name):
+    source = tmp_path / name
+    source.parent.mkdir(exist_ok=True)
+    save_with_data(tmp_path / "in.onnx", "weights")
+    (tmp_path / "in.onnx").rename(source)
+    (tmp_path / "weights").rename(source.with_name("weights"))
+    for arguments in [["inspect", source], [source, tmp_path / "out.onnx"]]:
+        assert run(*arguments, "--json", tmp_path / "report.json").returncode == 0
     np.testing.assert_array_equal(weight_of(tmp_path / "out.onnx"), WEIGHT)
+
+
+def test_a_folder_that_is_read_only(tmp_path):
+    source = tmp_path / "locked/in.onnx"
+    save_with_data(source, "weights")
+    source.parent.chmod(0o555)
+    assert run(source, tmp_path / "out.onnx", preexec_fn=without_privileges).returncode == 0
+    assert_refused([source, source], "cannot write", "denied", preexec_fn=without_privileges)
+    assert names_in(source.parent) == ["in.onnx", "weights"]
+
+
+def test_a_model_in_the_hugging_face_cache(tmp_path):
+    command.onnxfold(cached_model(tmp_path), tmp_path / "out.onnx")
+    np.testing.assert_array_equal(weight_of(tmp_path / "out.onnx"), WEIGHT)
+
+
+def test_the_cache_serves_a_model_from_a_pipe_too(tmp_path):
+    cached = cached_model(tmp_path)
+    arguments = ["/dev/stdin", tmp_path / "out.onnx"]
+    assert_refused(arguments, "--external-data-dir", input=cached.read_bytes())
+    run(*arguments, "--external-data-dir", cached.parent, input=cached.read_bytes(), check=True)
+    np.testing.assert_array_equal(weight_of(tmp_path / "out.onnx"), WEIGHT)
+
+
+def test_more_data_files_than_may_be_open(tmp_path):
+    names = [f"w{i}" for i in range(1, 200)]
+    weights = [numpy_helper.from_array(WEIGHT + i, name) for i, name in enumerate(names, 1)]
+    model = adder()
+    model.graph.node[1].CopyFrom(helper.make_node("Max", ["same", "w", *names], ["y"]))
+    model.graph.initializer.extend(weights)
+    expected = {w.name: numpy_helper.to_array(w) for w in model.graph.initializer}
+    onnx.save(
+        model, tmp_path / "in.onnx", save_as_external_data=True, all_tensors_to_one_file=False
+    )
+    few = limited(resource.RLIMIT_NOFILE, 64)
+    run(tmp_path / "in.onnx", tmp_path / "out.onnx", preexec_fn=few, check=True)
+    kept = onnx.load(tmp_path / "out.onnx").graph.initializer
+    np.testing.assert_equal({w.name: numpy_helper.to_array(w) for w in kept}, expected)
 
 
 def test_pipes():
@@ -137,47 +137,20 @@ def test_pipes():
     assert [node.op_type for node in onnx.load_from_string(done.stdout).graph.node] == ["Add"]
 
 
-@pytest.mark.parametrize(
-    ("contents", "cause"),
-    [
-        (b"", "empty"),
-        (adder().SerializeToString()[:5000], "truncated"),
-        (b"version https://git-lfs.example/spec/v1\noid sha256:00\nsize 1\n", "Git LFS pointer"),
-        (b"\n<!DOCTYPE html><html>Not found</html>", "web page"),
-        (b"PK\x03\x04" + bytes(40), "zip"),
-        (b"\x14\x00\x00\x00ORTM" + bytes(40), ".ort"),
-        (
-            adder(
-                TensorProto(name="w", data_type=1, dims=[3000], raw_data=b"1234")
-            ).SerializeToString(),
-            '"w"',
-        ),
-        (adder(TensorProto(name="w", data_type=1, dims=[2**62, 8])).SerializeToString(), '"w"'),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_bad_file_gets_one_line_and_out_stays(tmp_path, contents, cause):
-    source, result = tmp_path / "bad.onnx", tmp_path / "out.onnx"
-    source.write_bytes(contents)
-    result.write_bytes(b"old")
-    assert_refused([source, result], str(source), cause)
-    assert result.read_bytes() == b"old"
-    assert len(list(tmp_path.iterdir())) == 2
+def test_descriptors_that_stand_for_files(tmp_path):
+    save_with_data(tmp_path / "in.onnx", "weights")
+    with (tmp_path / "in.onnx").open("rb") as source, (tmp_path / "out.onnx").open("wb") as result:
+        descriptors = [source.fileno(), result.fileno()]
+        run(*[f"/dev/fd/{each}" for each in descriptors], pass_fds=descriptors, check=True)
+    assert names_in(tmp_path) == ["in.onnx", "out.onnx", "weights"]
+    np.testing.assert_array_equal(weight_of(tmp_path / "out.onnx"), WEIGHT)
 
 
-def test_external_data_that_is_short_missing_or_elsewhere(tmp_path):
-    source = tmp_path / "folder/in.onnx"
-    arguments = [source, tmp_path / "out.onnx"]
-    save_with_data(source, "weights")
-    data = source.with_name("weights")
-    data.write_bytes(b"short")
-    assert_refused(arguments, "weights", "too short")
-    data.rename(tmp_path / "weights")
-    assert_refused(arguments, "weights", "No such file")
-    model = onnx.load(source, load_external_data=False)
-    model.graph.initializer[0].external_data[0].value = "../weights"
-    source.write_bytes(model.SerializeToString())
-    assert_refused(arguments, "not inside the model's folder")
+def test_a_model_may_look_like_another_format():
+    model = adder()
+    model.producer_name = "ORTModule"
+    assert model.SerializeToString()[4:8] == b"ORTM"
+    assert command.optimize(model).producer_name == "ORTModule"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 #include "tools/cli/command.h"
 
+#include "io/data_owners.h"
+
 namespace onnxfold::cli {
 
 ReportFile::ReportFile(const std::filesystem::path& path,
@@ -7,6 +9,9 @@ ReportFile::ReportFile(const std::filesystem::path& path,
   if (path.empty()) return;
   for (const std::filesystem::path& model : models) {
     if (IsSameFile(path, model)) Fail("the report would overwrite the model %s", path.string());
+    if (std::filesystem::exists(path) && RefersTo(model, path)) {
+      Fail("the report would overwrite %s, which holds the model's weights", path.string());
+    }
   }
   file_.emplace(path);
 }

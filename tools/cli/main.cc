@@ -1,4 +1,5 @@
 #include <array>
+#include <csignal>
 #include <iostream>
 
 #include "absl/strings/str_split.h"
@@ -57,6 +58,7 @@ ExitStatus ParseAndRun(int argc, char** argv) {
 }
 
 ExitStatus Main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A write past `ulimit -f` then fails as on a full disk.
   try {
     return ParseAndRun(argc, argv);
   } catch (const Error& error) {
