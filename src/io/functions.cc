@@ -50,7 +50,7 @@ bool MeansTheSameAt(int version, const pb::OperatorSetIdProto& import,
   bool is_same = true;
   ForEachNode(*function.mutable_node(), [&](const pb::NodeProto& node) {
     const auto schema_at = [&](int64_t at) {
-      return pb::OpSchemaRegistry::Schema(node.op_type(), static_cast<int>(at), DomainOf(node));
+      return SchemaAt(static_cast<int>(at), DomainOf(node), node.op_type());
     };
     is_same &=
         DomainOf(node) != DomainOf(import) || schema_at(version) == schema_at(import.version());
@@ -76,7 +76,7 @@ bool ShareImports(pb::ModelProto& model) {
 
 bool IsValidAt(int opset, const pb::NodeProto& node) {
   try {
-    const pb::OpSchema* schema = pb::OpSchemaRegistry::Schema(node.op_type(), opset);
+    const pb::OpSchema* schema = SchemaAt(opset, "", node.op_type());
     if (schema != nullptr) schema->Verify(node);
     return true;
   } catch (const pb::checker::ValidationError&) {

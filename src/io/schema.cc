@@ -15,7 +15,7 @@ namespace onnxfold {
 namespace {
 
 const pb::OpSchema* FindSchema(const std::string& domain, const std::string& type, int version) {
-  const pb::OpSchema* schema = pb::OpSchemaRegistry::Schema(type, version, domain);
+  const pb::OpSchema* schema = SchemaAt(version, domain, type);
   return schema != nullptr && !schema->deprecated() ? schema : nullptr;
 }
 
