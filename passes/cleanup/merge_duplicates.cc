@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/functional/overload.h"
 #include "absl/hash/hash.h"
 #include "onnxfold/ops/op_info.h"
 #include "passes/cleanup/cleanup.h"
@@ -35,29 +36,49 @@ bool ComputeTheSame(const Node& a, const Node& b) {
          std::ranges::is_permutation(a.attributes, b.attributes, IsSame);
 }
 
-size_t HashOf(const Node& node) {
-  size_t attributes = 0;  // A sum, since their order does not matter.
-  for (const Attribute& attribute : node.attributes) {
-    if (const auto* number = std::get_if<int64_t>(&attribute.value)) {
-      attributes += absl::HashOf(attribute.name, *number);
-    }
-  }
-  return absl::HashOf(node.op, CanonicalInputs(node), attributes);
+size_t HashOf(const Attribute& attribute) {
+  const auto hash = absl::Overload{
+      [](const Tensor& t) { return absl::HashOf(t.dims(), t.size() == 1 ? t.Splat() : 0.0); },
+      [](const Attribute::Opaque& opaque) { return absl::HashOf(opaque.fields); },
+      [](const auto& plain) { return absl::HashOf(plain); },
+  };
+  return absl::HashOf(attribute.name, std::visit(hash, attribute.value));
 }
 
-// Nodes that have been seen. One may have been erased or rewired since, so each is checked again.
-using Seen = absl::flat_hash_map<size_t, absl::InlinedVector<const Node*, 1>>;
+size_t HashOf(const Node& node) {
+  size_t attributes = 0;  // A sum, since their order does not matter.
+  for (const Attribute& attribute : node.attributes) attributes += HashOf(attribute);
+  return absl::HashOf(node.type, CanonicalInputs(node), attributes);
+}
+
+// Nodes that have been seen, by graph and hash. One may have been erased or rewired since, so each
+// is checked again.
+using Seen =
+    absl::flat_hash_map<std::pair<const Graph*, size_t>, absl::InlinedVector<const Node*, 1>>;
+
+const Node* FindTwin(const Node& node, size_t hash, const Seen& seen) {
+  for (const Graph* scope = node.graph; scope != nullptr; scope = scope->parent()) {
+    const auto candidates = seen.find({scope, hash});
+    if (candidates == seen.end()) continue;
+    for (const Node* other : candidates->second) {
+      if (other == &node || !other->is_live || !ComputeTheSame(node, *other)) continue;
+      if (other->output() != nullptr && node.graph->Sees(*other->output())) return other;
+    }
+  }
+  return nullptr;
+}
 
 Outcome Merge(const Node& node, Patch& patch, Seen& seen) {
   if (node.outputs.empty() || !node.Subgraphs().empty()) return NoMatch();
   if (node.op == Op::kIdentity) return NoMatch();  // Each that is left names an output.
-  auto& candidates = seen[HashOf(node)];
-  for (const Node* other : candidates) {
-    if (other == &node || !other->is_live || !ComputeTheSame(node, *other)) continue;
-    if (other->output() == nullptr || !node.graph->Sees(*other->output())) continue;
+  const size_t hash = HashOf(node);
+  if (const Node* twin = FindTwin(node, hash, seen)) {
     if (MayBeRandom(node)) return patch.Refuse("it has a twin, but may be random");
-    return patch.Replace(node, *other);
+    return patch.Replace(node, *twin);
   }
+  auto& candidates = seen[{node.graph, hash}];
+  candidates.erase(std::ranges::remove(candidates, false, &Node::is_live).begin(),
+                   candidates.end());
   if (std::ranges::count(candidates, &node) == 0 && (candidates.empty() || !MayBeRandom(node))) {
     candidates.push_back(&node);
   }
