@@ -168,7 +168,16 @@ std::optional<Dim> Decide(bool proved, bool refuted) {
   return proved ? 1 : 0;
 }
 
+// In an interval the limits of int64 stand for "unbounded". Data may hold them as sentinels.
+bool MayMeetSentinel(Dim data, Dim other) {
+  return data.is_data_dependent() && ((other == Interval::kNoUpper && !data.range().has_upper()) ||
+                                      (other == Interval::kNoLower && !data.range().has_lower()));
+}
+
 std::optional<Dim> Binary(Op op, Dim a, Dim b) {
+  if (op != Op::kMin && op != Op::kMax && (MayMeetSentinel(a, b) || MayMeetSentinel(b, a))) {
+    return std::nullopt;
+  }
   switch (op) {
     case Op::kAdd:
       return a + b;

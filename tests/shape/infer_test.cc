@@ -37,6 +37,12 @@ TEST(Infer, KnowsThatAComputedZeroCopiesADim) {
             "float[nonzero_or(C, A), B, nonzero_or(A, C)]");
 }
 
+TEST(Infer, KnowsThatDataMayHoldTheLargestInteger) {
+  const std::unique_ptr<Model> model = ParseModel(R"(
+    g (int64 x) => (bool y) <int64 sentinel = {9223372036854775807}> { y = Equal(x, sentinel) })");
+  EXPECT_EQ(ValueNamed(*model, "y").tensor(), nullptr);
+}
+
 TEST(Infer, DoesNotEquateDimsThatBroadcastOrHaveNoName) {
   EXPECT_EQ(TypeOfY("g (float[N] a, float[M] b) => (float y) { y = Add(a, b) }"),
             "float[broadcast(N, M)]");
