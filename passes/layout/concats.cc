@@ -4,7 +4,6 @@
 #include "onnxfold/rewrite/match.h"
 #include "passes/layout/layout.h"
 #include "passes/layout/pieces.h"
-#include "passes/shapes/targets.h"
 #include "shape/evaluate.h"
 
 namespace onnxfold {
@@ -79,32 +78,6 @@ Outcome Join(const Node& concat, Patch& patch) {
   return patch.Replace(concat, patch.Clone(concat, inputs).output());
 }
 
-// Stacking along a new axis lays the elements out as joining along the next one does.
-Outcome JoinFirst(const Node& concat, Patch& patch) {
-  const Node* first = concat.input(0)->ProducedBy(Op::kUnsqueeze);
-  if (first == nullptr || concat.input_count() < 2) return NoMatch();
-  const std::vector<int> inserted = UnsqueezedAxes(*first);
-  Values sources;
-  int saved = 0;
-  for (const Value* input : concat.inputs) {
-    const Node* unsqueeze = input->ProducedBy(Op::kUnsqueeze);
-    if (unsqueeze == nullptr || UnsqueezedAxes(*unsqueeze) != inserted) return NoMatch();
-    sources.push_back(unsqueeze->input(0));
-    saved += input->has_one_use() ? 1 : 0;
-  }
-  const int rank = sources[0]->rank();
-  if (saved < 2 || rank == 0) return NoMatch();
-  const int outer_axis = AxisOf(concat);
-  int axis = outer_axis -
-             static_cast<int>(std::ranges::lower_bound(inserted, outer_axis) - inserted.begin());
-  if (axis == rank && sources[0]->dim(--axis) != 1) {
-    return patch.Refuse("it interleaves the elements of its inputs");
-  }
-  const Value* result = ReshapeTo(patch, patch.Concat(sources, axis), concat.output()->shape());
-  if (result == nullptr) return patch.Refuse("the result would need a computed Reshape");
-  return patch.Replace(concat, result);
-}
-
 }  // namespace
 
 Rule DropEmptyConcatInputs() {
@@ -123,13 +96,6 @@ Rule JoinConstants() {
           "Small constants side by side in a Concat become one",
           {Op::kConcat},
           Join};
-}
-
-Rule ConcatBeforeUnsqueeze() {
-  return {"concat-before-unsqueeze",
-          "A Concat of Unsqueezes becomes a Concat and one change of shape",
-          {Op::kConcat},
-          JoinFirst};
 }
 
 }  // namespace onnxfold

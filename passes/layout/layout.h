@@ -23,7 +23,6 @@ Rule DropEmptyConcatInputs();
 Rule MergeConcats();
 Rule JoinConstants();
 Rule RejoinPieces();
-Rule ConcatBeforeUnsqueeze();
 
 Rule SiblingsToSplit();
 Rule MergeIntoSplit();

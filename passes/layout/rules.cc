@@ -2,6 +2,7 @@
 
 #include "onnxfold/ops/op_info.h"
 #include "passes/layout/layout.h"
+#include "passes/shapes/shapes.h"
 
 namespace onnxfold {
 namespace {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "onnxfold/rewrite/match.h"
+#include "ops/operands.h"
 #include "passes/shapes/shapes.h"
 #include "passes/shapes/targets.h"
 
@@ -73,29 +74,51 @@ Outcome OverGather(const Node& node, Patch& patch) {
   return patch.Refuse("the data cannot be given the new shape beforehand");
 }
 
-// What each input of the Concat is a reshaping of, if the inputs are alike and so are those.
-std::optional<Values> PiecesBeforeReshaping(const Node& concat) {
-  Values pieces;
+// The axis of a reshaping's result that is this axis of its input.
+std::optional<int> AxisAfter(const Node& reshaping, int axis, DimPool& dims) {
+  const std::optional<Signature> signature = SignatureOf(reshaping, dims);
+  return signature ? signature->OutputAxisOf(signature->LinkOf({0, axis})) : std::nullopt;
+}
+
+// Whether joining what the inputs are reshapings of, along `axis`, keeps the order of the elements.
+bool JoinsAlike(const Node& concat, int axis, DimPool& dims) {
+  const int outer_axis = AxisOf(concat);
+  const Node& first = *concat.input(0)->producer;
   for (const Value* input : concat.inputs) {
-    const Node* reshaping = ReshapingOf(input);
-    if (reshaping == nullptr || !HaveSameShape(input, concat.input(0))) return std::nullopt;
-    pieces.push_back(reshaping->input(0));
-    if (!HaveSameShape(pieces.back(), pieces[0])) return std::nullopt;
+    const Node& reshaping = *input->producer;
+    const std::span<const Dim> before = reshaping.input(0)->shape();
+    if (std::ssize(before) != first.input(0)->rank() ||
+        Product(before.first(axis)) != Product(std::span(input->shape()).first(outer_axis))) {
+      return false;
+    }
+    for (int other = 0; other < std::ssize(before); ++other) {
+      if (other == axis || before[other] == first.input(0)->dim(other)) continue;
+      // Two extents are also equal if the Concat requires it.
+      const std::optional<int> after = AxisAfter(reshaping, other, dims);
+      if (!after || after == outer_axis || after != AxisAfter(first, other, dims)) return false;
+    }
   }
-  return pieces;
+  return true;
+}
+
+bool JoinsUnsqueezes(const Node& concat) {
+  return std::ranges::all_of(
+      concat.inputs, [](const Value* x) { return x->ProducedBy(Op::kUnsqueeze) != nullptr; });
 }
 
 Outcome ConcatFirst(const Node& concat, Patch& patch) {
-  const std::optional<Values> pieces = PiecesBeforeReshaping(concat);
-  if (!pieces || pieces->front()->rank() == 0) return NoMatch();
-  const Shape& before = pieces->front()->shape();
-  const std::span<const Dim> after = concat.input(0)->shape();
-  const int axis = concat.output()->Axis(concat.Int("axis", 0));
+  Values pieces;
+  for (const Value* input : concat.inputs) {
+    const Node* reshaping = ReshapingOf(input);
+    if (reshaping == nullptr) return NoMatch();
+    pieces.push_back(reshaping->input(0));
+  }
+  if (pieces.size() < 2 || pieces[0]->rank() == 0) return NoMatch();
   const Value* result = nullptr;
-  for (int a = static_cast<int>(before.size()) - 1; a >= 0 && result == nullptr; --a) {
-    if (Product(std::span(before).first(a)) != Product(after.first(axis))) continue;
+  for (int axis = pieces[0]->rank() - 1; axis >= 0 && result == nullptr; --axis) {
+    if (!JoinsAlike(concat, axis, patch.dims())) continue;
     patch.KeepFirst(0);
-    result = ReshapeTo(patch, patch.Concat(*pieces, a), concat.output()->shape());
+    result = ReshapeTo(patch, patch.Concat(pieces, axis), concat.output()->shape());
   }
   if (result == nullptr)
     return patch.Refuse("no axis and constant target give this result for every size");
@@ -123,7 +146,18 @@ Rule ConcatBeforeReshaping() {
   return {"concat-before-reshaping",
           "Inputs of a Concat that are all reshaped alike are joined first, and reshaped once",
           {Op::kConcat},
-          ConcatFirst};
+          [](const Node& concat, Patch& patch) {
+            return JoinsUnsqueezes(concat) ? NoMatch() : ConcatFirst(concat, patch);
+          }};
+}
+
+Rule ConcatBeforeUnsqueeze() {
+  return {"concat-before-unsqueeze",
+          "A Concat of Unsqueezes becomes a Concat and one change of shape",
+          {Op::kConcat},
+          [](const Node& concat, Patch& patch) {
+            return JoinsUnsqueezes(concat) ? ConcatFirst(concat, patch) : NoMatch();
+          }};
 }
 
 }  // namespace onnxfold

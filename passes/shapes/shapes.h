@@ -23,5 +23,6 @@ Rule CancelReshapesAroundBatch();
 Rule HoistReshapeOverGather();
 Rule CancelReshapesAroundElementwise();
 Rule ConcatBeforeReshaping();
+Rule ConcatBeforeUnsqueeze();
 
 }  // namespace onnxfold

@@ -109,7 +109,7 @@ TEST(ConcatBeforeUnsqueeze, AlongAnOldAxis) {
 }
 
 TEST(ConcatBeforeUnsqueeze, RefusesInterleaving) {
-  ExpectRefusal("concat-before-unsqueeze", "interleaves", R"(
+  ExpectRefusal("concat-before-unsqueeze", "no axis", R"(
     g (float[3] a, float[3] b) => (float[3,2] y) {
       p = Unsqueeze(a, #[1])
       q = Unsqueeze(b, #[1])

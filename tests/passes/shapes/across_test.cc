@@ -48,9 +48,9 @@ TEST(ReshapesAroundGather, RefusesAReshapeOfTheGatheredAxis) {
 
 TEST(ConcatBeforeReshaping, StacksWithOneReshape) {
   ExpectRewrite("concat-before-reshaping", R"(
-    g (float[B,3] p, float[B,3] q) => (float[B,2,3] y) <int64[1] one = {1}> {
-      a = Unsqueeze(p, one)
-      b = Unsqueeze(q, one)
+    g (float[B,3] p, float[B,3] q) => (float[B,2,3] y) <int64[3] row = {0, 1, 3}> {
+      a = Reshape(p, row)
+      b = Reshape(q, row)
       y = Concat<axis = -2>(a, b)
     })",
                 R"(
@@ -62,9 +62,9 @@ TEST(ConcatBeforeReshaping, StacksWithOneReshape) {
 
 TEST(ConcatBeforeReshaping, RefusesToInterleave) {
   ExpectRefusal("concat-before-reshaping", "no axis", R"(
-    g (float[3] p, float[3] q) => (float[3,2] y) <int64[1] one = {1}> {
-      a = Unsqueeze(p, one)
-      b = Unsqueeze(q, one)
+    g (float[3] p, float[3] q) => (float[3,2] y) {
+      a = Flatten(p)
+      b = Flatten(q)
       y = Concat<axis = 1>(a, b)
     })");
 }
