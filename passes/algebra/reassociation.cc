@@ -2,46 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
 
 #include "onnxfold/rewrite/match.h"
 
 namespace onnxfold {
-namespace {
-
-bool IsStepFunction(const Node& node) {
-  switch (node.op) {
-    case Op::kCeil:
-    case Op::kFloor:
-    case Op::kMod:
-    case Op::kRound:
-    case Op::kSign:
-      return true;
-    default:
-      return node.output() != nullptr && !IsFloat(node.output()->type());
-  }
-}
-
-}  // namespace
-
-bool MayFeedStepFunction(const Value* value) {
-  if (!value->facts.is_data_dependent) return true;  // Arithmetic on a shape ends in an integer.
-  constexpr int kUsesToVisit = 24;
-  int budget = kUsesToVisit;
-  std::vector<const Value*> reached = {value};
-  for (size_t next = 0; next < reached.size(); ++next) {
-    for (const auto& [user, index] : reached[next]->uses) {
-      if (--budget < 0) return false;
-      const OpInfo* info = InfoOf(*user);
-      if (info == nullptr) continue;
-      if (info->is_elementwise && IsStepFunction(*user)) return true;
-      if (info->is_elementwise || Contains(info->moved_inputs, index)) {
-        if (user->output() != nullptr) reached.push_back(user->output());
-      }
-    }
-  }
-  return false;
-}
 
 bool AddsHarmlessly(double first, double second) {
   return (second == 0 || std::abs(first) <= 0x1p16 * std::abs(second)) &&

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "onnxfold/rewrite/rule.h"
+#include "rewrite/rounding.h"
 
 namespace onnxfold {
 
-// Whether a Floor, a comparison or the like follows closely, so that the last digit may matter.
-bool MayFeedStepFunction(const Value* value);
+// For a rewrite of a value that MayFeedStepFunction.
 inline Outcome RefuseForLastDigit(Patch& patch) {
   return patch.Refuse("a last digit may decide a later rounding or comparison");
 }
