@@ -13,6 +13,7 @@ RuleSet AllRules(NodeEvaluator evaluator) {
   AddLayoutRules(rules);
   AddAlgebraRules(rules);
   AddFusionRules(rules);
+  AddStaticRules(rules);
   AddLegalizingRules(rules);
   return rules;
 }

@@ -15,7 +15,10 @@ using NodeEvaluator = std::function<std::optional<std::vector<Tensor>>(const Nod
 struct RuleSet {
   // These bring a graph to the forms that other rules look for.
   Rules simplifying;
-  // These run beside them once they have settled, since their results hide patterns or facts.
+  // For a static result, these run just before the lowering.
+  Rules preparing;
+  // These run beside the simplifying ones once they have settled, since their results hide
+  // patterns or facts.
   Rules finishing;
   // With a target, these run last and in front of the others, and mend what it objects to.
   Rules legalizing;
@@ -27,6 +30,7 @@ void AddMaskRules(RuleSet& rules);
 void AddLayoutRules(RuleSet& rules);
 void AddAlgebraRules(RuleSet& rules);
 void AddFusionRules(RuleSet& rules);
+void AddStaticRules(RuleSet& rules);
 void AddLegalizingRules(RuleSet& rules);
 
 // Some rules keep state, so a set serves one model.

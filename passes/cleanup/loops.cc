@@ -1,12 +1,12 @@
 // A Loop takes (trips, condition, carried...) and gives (carried..., stacked...). Its body takes
 // (iteration, condition, carried...) and gives (condition, carried..., stacked...).
 #include <algorithm>
-#include <numeric>
 
 #include "absl/container/flat_hash_map.h"
 #include "ir/removal.h"
 #include "onnxfold/ir/walk.h"
 #include "onnxfold/rewrite/match.h"
+#include "ops/operands.h"
 #include "passes/cleanup/cleanup.h"
 #include "rewrite/availability.h"
 
@@ -162,11 +162,9 @@ Outcome StackInLoop(const Node& concat, Patch& patch) {
     const Node& loop = *sequence.producer;
     model.AddOutput(loop.Body("body"), {append->output()->name}, row);
     const Value* stacked = model.AddOutput(loop);
-    std::vector<int> permutation(row->rank() + 1);
-    std::iota(permutation.begin(), permutation.end(), 0);
-    std::rotate(permutation.begin(), permutation.begin() + 1, permutation.begin() + axis + 1);
     Builder builder(model, *concat.graph, concat.position);
-    model.ReplaceAllUses(*concat.output(), builder.Transpose(stacked, permutation));
+    model.ReplaceAllUses(*concat.output(),
+                         builder.Transpose(stacked, MovingAxis(row->rank() + 1, 0, axis)));
     builder.Attach();
     model.Erase(concat);
     model.Erase(*append);

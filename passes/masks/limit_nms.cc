@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "onnxfold/ops/op_info.h"
-#include "ops/operands.h"
+#include "passes/masks/leading_rows.h"
 #include "passes/masks/masks.h"
 
 namespace onnxfold {
@@ -12,21 +12,6 @@ constexpr int64_t kAllRows = kSliceToEnd;
 constexpr int kLongestChain = 12;
 
 int64_t RowsRead(const Value& value, int axis, DimPool& dims, int depth);
-
-// A Slice of this axis that counts both its bounds from the front.
-std::optional<int64_t> EndOfPrefix(const Node& slice, int axis, DimPool& dims) {
-  const std::optional<Ints> starts = slice.input(1)->ints();
-  const std::optional<Ints> ends = slice.input(2)->ints();
-  if (!starts || !ends) return std::nullopt;
-  const std::vector<SlicedAxis> sliced = SlicedAxes(slice, dims);
-  for (size_t i = 0; i < sliced.size(); ++i) {
-    const auto& [sliced_axis, range] = sliced[i];
-    if (sliced_axis == axis && range && range->step > 0 && (*starts)[i] >= 0 && (*ends)[i] >= 0) {
-      return (*ends)[i];
-    }
-  }
-  return std::nullopt;
-}
 
 int64_t RowsReadBy(const Use& use, int axis, DimPool& dims, int depth) {
   const Node& user = *use.node;
@@ -38,9 +23,7 @@ int64_t RowsReadBy(const Use& use, int axis, DimPool& dims, int depth) {
   }
   const std::optional<Signature> signature = SignatureOf(user, dims);
   if (!signature) return kAllRows;
-  int64_t rows = kAllRows;
-  if (user.op == Op::kSlice && use.index == 0)
-    rows = EndOfPrefix(user, axis, dims).value_or(kAllRows);
+  const int64_t rows = LeadingRowsRead(use, axis, dims).value_or(kAllRows);
   const int link = signature->LinkOf({use.index, axis});
   if (link == Axis::kUnlinked || signature->links()[link].ports.size() > 1 ||
       !signature->links()[link].is_independent()) {

@@ -6,6 +6,7 @@
 #include "onnxfold/rewrite/match.h"
 #include "passes/masks/coordinates.h"
 #include "passes/masks/masks.h"
+#include "rewrite/rounding.h"
 
 namespace onnxfold {
 namespace {
@@ -53,6 +54,9 @@ class Densifier {
     if (node.op == Op::kExpand && IsSameInEveryRow(node.input(0), rows)) return node.input(0);
     const OpInfo* info = InfoOf(node);
     if (info == nullptr || !info->is_elementwise) return Object(node, "is not elementwise");
+    if (RunsInLowPrecision(patch_.model())) {
+      return Object(node, "would get a wider range from the rows that the mask leaves out");
+    }
     if (++operations_ > kMostOperations) return Object(node, "makes too much work for every row");
     const std::optional<Signature> signature = SignatureOf(node, patch_.dims());
     if (!signature) return nullptr;

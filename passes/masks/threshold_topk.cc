@@ -2,6 +2,7 @@
 //
 // Every selected score is above -inf, so these come first, and in the same order, ties included.
 // Masking is needed although low scores lose anyway: NaN fails the threshold but may win a TopK.
+// In low precision the threshold itself stands in for -inf.
 #include <algorithm>
 #include <cmath>
 
@@ -10,26 +11,34 @@
 #include "ops/value_range.h"
 #include "passes/masks/coordinates.h"
 #include "passes/masks/masks.h"
+#include "rewrite/rounding.h"
 
 namespace onnxfold {
 namespace {
 
-// Whether `mask` is set only where `scores` beats the worst value, which is -inf if `largest`.
-bool ExcludesWorst(const Value* mask, const Value* scores, bool largest, int depth = 3) {
+struct Threshold {
+  const Value* value;
+  bool is_strict;
+};
+
+// One that every selected score reaches, and by which it beats the worst value: -inf if `largest`.
+std::optional<Threshold> ThresholdOf(const Value* mask, const Value* scores, bool largest,
+                                     int depth = 3) {
   mask = OriginOfMask(mask);
   const Node* test = mask->producer;
-  if (test == nullptr || !mask->has_rank() || mask->size() != scores->size()) return false;
+  if (test == nullptr || !mask->has_rank() || mask->size() != scores->size()) return std::nullopt;
   if (test->op == Op::kAnd && depth > 0) {
-    return ExcludesWorst(test->input(0), scores, largest, depth - 1) ||
-           ExcludesWorst(test->input(1), scores, largest, depth - 1);
+    const std::optional<Threshold> first = ThresholdOf(test->input(0), scores, largest, depth - 1);
+    return first ? first : ThresholdOf(test->input(1), scores, largest, depth - 1);
   }
   const bool is_greater = test->op == Op::kGreater || test->op == Op::kGreaterOrEqual;
   const bool is_strict = test->op == Op::kGreater || test->op == Op::kLess;
-  if (!is_greater && test->op != Op::kLess && test->op != Op::kLessOrEqual) return false;
+  if (!is_greater && test->op != Op::kLess && test->op != Op::kLessOrEqual) return std::nullopt;
   const int side = is_greater == largest ? 0 : 1;
-  if (Unreshaped(test->input(side)) != Unreshaped(scores)) return false;
-  const Bounds threshold = ValueRange(*test->input(1 - side));
-  return is_strict || std::isfinite(largest ? threshold.lo : threshold.hi);
+  if (Unreshaped(test->input(side)) != Unreshaped(scores)) return std::nullopt;
+  const Bounds range = ValueRange(*test->input(1 - side));
+  if (!is_strict && !std::isfinite(largest ? range.lo : range.hi)) return std::nullopt;
+  return Threshold{test->input(1 - side), is_strict};
 }
 
 // The c for which K is min(c, count).
@@ -70,8 +79,11 @@ Outcome FoldThreshold(const Node& topk, Patch& patch) {
   const std::optional<Selection> selection = AsSelection(*selected->producer, patch.dims());
   if (!selection || selected->rank() != 1) return NoMatch();
   const bool largest = topk.Flag("largest", true);
-  if (!ExcludesWorst(selection->mask, selection->data, largest)) {
-    return patch.Refuse("the mask is not a threshold on the scores themselves");
+  const std::optional<Threshold> threshold = ThresholdOf(selection->mask, selection->data, largest);
+  if (!threshold) return patch.Refuse("the mask is not a threshold on the scores themselves");
+  const bool is_coarse = RunsInLowPrecision(patch.model());
+  if (is_coarse && (!threshold->is_strict || threshold->value->size() != 1)) {
+    return patch.Refuse("in low precision, only one strict threshold can mask the scores");
   }
   if (!topk.Flag("sorted", true)) return patch.Refuse("the TopK is not sorted");
   const std::optional<std::vector<Dim>> k = KnownContents(*topk.input(1));
@@ -87,13 +99,18 @@ Outcome FoldThreshold(const Node& topk, Patch& patch) {
 
   const Value* scores = patch.Reshape(selection->data, {-1});
   const Value* worst =
-      patch.Scalar(scores->type(), largest ? -Bounds::kInfinity : Bounds::kInfinity);
-  const Value* masked = patch.Where(FlatCondition(patch, selection->mask), scores, worst);
+      is_coarse ? patch.Reshape(threshold->value, {1})
+                : patch.Scalar(scores->type(), largest ? -Bounds::kInfinity : Bounds::kInfinity);
+  const Value* condition = FlatCondition(patch, selection->mask);
+  const Value* masked = patch.Where(condition, scores, worst);
   const Value* fixed_k = patch.IntList({*cap});
   if (!ProvablyLessEqual(*cap, scores->dim(0)))
     fixed_k = patch.Min(fixed_k, patch.Add(Op::kShape, {scores}));
   const Node& best = patch.Clone(topk, {masked, fixed_k});
-  const Value* is_real = patch.Add(largest ? Op::kGreater : Op::kLess, {best.output(0), worst});
+  // Quantizing may round the threshold up in one tensor and not in the other.
+  const Value* is_real =
+      is_coarse ? patch.Gather(condition, best.output(1))
+                : patch.Add(largest ? Op::kGreater : Op::kLess, {best.output(0), worst});
   const auto real = [&](const Value* rows) {
     return patch.Add(Op::kCompress, {rows, is_real}, {{"axis", 0}});
   };

@@ -65,28 +65,24 @@ const Value* Single(Scope& scope, const Value* original) {
   return x.value;
 }
 
-Ints BoundsOf(Scope& scope, const Value& original) {
+const Shape& ShapeAtBoundary(const Value& original) {
   if (!original.has_rank()) throw Obstacle("gives a value that is not a tensor of a known rank");
-  Ints dims;
-  for (const Dim extent : original.shape()) dims.push_back(scope.Bound(extent));
-  return dims;
+  return original.shape();
 }
 
-// `x` with the dims `bounds`, then its count along each axis on which `original` is not static.
-Values Packed(Scope& scope, Padded x, const Value& original, const Ints& bounds) {
+// `x` padded to the bounds of `shape`, then its count along each axis on which that is not static.
+Values Packed(Scope& scope, Padded x, std::span<const Dim> shape) {
   Builder& b = scope.builder();
   Values packed = {nullptr};
-  for (int axis = 0; axis < original.rank(); ++axis) {
-    if (!original.dim(axis).is_constant()) {
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    const int64_t bound = scope.Bound(shape[axis]);
+    if (!shape[axis].is_constant()) {
       const Value* count = CountAlong(b, x, axis);
       const int64_t most = x.axes[axis] != nullptr ? x.axes[axis]->bound() : x.size(axis);
-      if (most > bounds[axis] && scope.lowering().limits.is_active()) {
-        scope.AddOverflow(b.Add(Op::kGreater, {count, b.Int(bounds[axis])}));
-        count = b.Min(count, b.Int(bounds[axis]));
-      }
-      packed.push_back(count);
+      const bool may_overflow = most > bound && scope.lowering().limits.is_active();
+      packed.push_back(may_overflow ? scope.Limited(count, bound) : count);
     }
-    x = MoveToPlain(b, x, axis, bounds[axis]);
+    x = MoveToPlain(b, x, axis, bound);
   }
   packed[0] = x.value;
   return packed;
@@ -125,8 +121,7 @@ void LowerIf(Scope& scope, const Node& node) {
     if (output == nullptr || output->uses.empty()) continue;
     for (Subgraph* branch : {&then_branch, &else_branch}) {
       const Padded result = branch->Result(output->index);
-      for (const Value* value :
-           Packed(branch->scope(), result, *output, BoundsOf(scope, *output))) {
+      for (const Value* value : Packed(branch->scope(), result, ShapeAtBoundary(*output))) {
         branch->AddOutput(value);
       }
     }
@@ -166,36 +161,49 @@ class LoopLowering {
     for (int i = 0; i < carried_; ++i) EnterCarried(i);
     body_.scope().LowerNodes(body_.source());
 
-    body_.AddOutput(body_.Result(0).value);
-    for (int i = 0; i < carried_; ++i) {
-      for (const Value* value :
-           Packed(body_.scope(), body_.Result(i + 1), Inner(i), BoundsOf(scope_, Inner(i)))) {
-        body_.AddOutput(value);
+    for (int i = 0; i < node_.output_count(); ++i) {
+      if (i < carried_) {
+        for (const Value* value : Packed(body_.scope(), body_.Result(i + 1), Inner(i).shape())) {
+          pieces_[i].push_back(Give(carried_results_, value));
+        }
+      } else if (node_.IsOutputUsed(i)) {
+        Stack(i, iteration);
       }
     }
-    Values stacked;
-    for (int i = carried_; i < node_.output_count(); ++i) {
-      if (!node_.IsOutputUsed(i)) continue;
-      const Padded row = body_.Result(i + 1);
-      if (row.has_padding()) throw Obstacle("stacks a padded value, for which there is no rule");
-      if (node_.output(i)->dim(0).is_constant()) {
-        stacked.push_back(row.value);
-      } else {
-        CarryBuffer(*node_.output(i), row.value, iteration);
-      }
-    }
-    const bool overflows = body_.scope().overflow() != nullptr;
-    if (overflows) {
+    std::optional<Slot> overflow;
+    if (body_.scope().overflow() != nullptr) {
       Builder& b = body_.builder();
-      body_.AddOutput(b.Add(Op::kOr, {Carry("overflow", Zero(b, DType::kBool)), body_.Overflow()}));
+      overflow = Give(carried_results_,
+                      b.Add(Op::kOr, {Carry("overflow", Zero(b, DType::kBool)), body_.Overflow()}));
     }
-    for (const Value* row : stacked) body_.AddOutput(row);
+    body_.AddOutput(body_.Result(0).value);
+    for (const Value* value : carried_results_) body_.AddOutput(value);
+    for (const Value* value : stacked_results_) body_.AddOutput(value);
     const Graph* body = body_.Finish();
-    BindOutputs(*Rebuild(scope_, node_, inputs_, {{"body", body}}, body->outputs.size() - 1),
-                overflows);
+    const Node& rebuilt =
+        *Rebuild(scope_, node_, inputs_, {{"body", body}}, body->outputs.size() - 1);
+    for (const auto& [output, slots] : pieces_) {
+      Require(node_.output(output) != nullptr);
+      auto next = slots.begin();
+      BindUnpacked(scope_, *node_.output(output), [&] { return OutputAt(rebuilt, *next++); });
+    }
+    if (overflow) scope_.AddOverflow(OutputAt(rebuilt, *overflow));
   }
 
  private:
+  // A place among the carried results, or among the stacked ones.
+  using Slot = std::pair<const Values*, size_t>;
+
+  static Slot Give(Values& results, const Value* value) {
+    results.push_back(value);
+    return {&results, results.size() - 1};
+  }
+
+  const Value* OutputAt(const Node& rebuilt, Slot slot) const {
+    return rebuilt.output(slot.second +
+                          (slot.first == &stacked_results_ ? carried_results_.size() : 0));
+  }
+
   const Value& Inner(int carried) const { return *body_.source().inputs[carried + 2].value; }
 
   const Value* Carry(const std::string& name, const Value* initial) {
@@ -206,48 +214,50 @@ class LoopLowering {
   void EnterCarried(int i) {
     const Value& inner = Inner(i);
     const Values packed =
-        Packed(scope_, scope_.Lowered(node_.input(i + 2)), inner, BoundsOf(scope_, inner));
+        Packed(scope_, scope_.Lowered(node_.input(i + 2)), ShapeAtBoundary(inner));
     Values entered;
     for (const Value* initial : packed) entered.push_back(Carry(inner.name, initial));
     size_t next = 0;
     BindUnpacked(body_.scope(), inner, [&] { return entered[next++]; });
   }
 
-  void CarryBuffer(const Value& output, const Value* row, const Value* iteration) {
+  // Every iteration must give a row of the same shape, so the counts of the last are those of all.
+  void Stack(int output, const Value* iteration) {
+    const Shape& shape = ShapeAtBoundary(*node_.output(output));
+    const Values packed =
+        Packed(body_.scope(), body_.Result(output + 1), std::span(shape).subspan(1));
+    if (shape[0].is_constant()) {
+      pieces_[output].push_back(Give(stacked_results_, packed[0]));
+    } else {
+      CarryBuffer(output, packed[0], iteration);
+    }
+    const auto* count = packed.begin();
+    for (const Dim extent : std::span(shape).subspan(1)) {
+      if (extent.is_constant()) continue;
+      const Symbol* symbol = extent.AsSymbol();
+      const bool is_own = symbol != nullptr && symbol->value == node_.output(output)->id;
+      Carry("count", is_own ? scope_.builder().Int(0) : scope_.Compact(extent)->Count());
+      pieces_[output].push_back(Give(carried_results_, *++count));
+    }
+  }
+
+  void CarryBuffer(int output, const Value* row, const Value* iteration) {
     Builder& b = body_.builder();
-    const Ints dims = BoundsOf(scope_, output);
+    const Value& original = *node_.output(output);
+    Ints dims = DimsOf(row);
+    dims.insert(dims.begin(), scope_.Bound(original.dim(0)));
     const Value* buffer =
-        Carry(output.name, Expanded(scope_.builder(), Zero(b, output.type()), dims));
+        Carry(original.name, Expanded(scope_.builder(), Zero(b, original.type()), dims));
     Carry("count", b.Int(0));
-    const Value* number = b.Squeeze(iteration, AxesBetween(0, iteration->rank()));
+    const Value* number = AsScalar(b, iteration);
     const Value* place = b.Reshape(b.Min(number, b.Int(dims[0] - 1)), {1, 1});
     const Value* written = b.Add(Op::kScatterND, {buffer, place, b.Unsqueeze(row, {0})});
     const Value* count = Plus(b, number, b.Int(1));
-    if (scope_.lowering().limits.Affect(output.dim(0))) {
-      const Value* is_beyond = b.Add(Op::kGreater, {count, b.Int(dims[0])});
-      body_.scope().AddOverflow(is_beyond);
-      written = b.Where(is_beyond, buffer, written);
-      count = b.Min(count, b.Int(dims[0]));
+    if (scope_.lowering().limits.Affect(original.dim(0))) {
+      written = b.Where(b.Add(Op::kGreater, {count, b.Int(dims[0])}), buffer, written);
+      count = body_.scope().Limited(count, dims[0]);
     }
-    body_.AddOutput(written);
-    body_.AddOutput(count);
-  }
-
-  void BindOutputs(const Node& rebuilt, bool overflows) {
-    int next = 0;
-    const auto take = [&] { return rebuilt.output(next++); };
-    for (int i = 0; i < node_.output_count(); ++i) {
-      if (node_.output(i) == nullptr && i < carried_) throw Undecidable();
-      if (i < carried_ || (node_.IsOutputUsed(i) && !node_.output(i)->dim(0).is_constant())) {
-        BindUnpacked(scope_, *node_.output(i), take);
-      }
-    }
-    if (overflows) scope_.AddOverflow(take());
-    for (int i = carried_; i < node_.output_count(); ++i) {
-      if (node_.IsOutputUsed(i) && node_.output(i)->dim(0).is_constant()) {
-        scope_.Bind(node_.output(i), Padded::Plain(take()));
-      }
-    }
+    pieces_[output] = {Give(carried_results_, written), Give(carried_results_, count)};
   }
 
   Scope& scope_;
@@ -255,12 +265,17 @@ class LoopLowering {
   Subgraph body_;
   int carried_;
   Values inputs_;
+  Values carried_results_;
+  Values stacked_results_;
+  std::map<int, std::vector<Slot>> pieces_;  // What BindUnpacked takes for each output.
 };
 
-// Padding may arise within the body, but not cross its boundary.
+// One with padding has become a Loop, unless that rule was skipped or the opset is too old.
 void LowerScan(Scope& scope, const Node& node) {
   const auto plain = [](const Padded& x) {
-    if (x.has_padding()) throw Obstacle("has no rule for a padded input or output");
+    if (x.has_padding())
+      throw Obstacle(
+          "has a padded input or output, which needs --opset 11 and the rule scan-to-loop");
     return x.value;
   };
   Values inputs;

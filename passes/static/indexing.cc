@@ -5,6 +5,7 @@
 #include "ops/strided.h"
 #include "ops/value_range.h"
 #include "passes/masks/coordinates.h"
+#include "passes/static/padding.h"
 #include "passes/static/site.h"
 #include "passes/static/tensors.h"
 
@@ -21,7 +22,7 @@ const Value* InRange(Builder& b, const Padded& data, int axis, const Padded& ind
   if (data.axes[axis] != nullptr) return Translated(b, data, axis, indices.value);
   const Interval range = ValueRange(*indices.value).ToInterval();
   if (range.lo >= -data.size(axis) && range.hi < data.size(axis)) return indices.value;
-  return Fill(b, indices, Zero(b, indices.value->type())).value;
+  return Guarded(b, indices, Zero(b, indices.value->type())).value;
 }
 
 // The original can read no row of an empty axis, but padding would.
@@ -159,7 +160,10 @@ void LowerScatterND(Site& site) {
   if (Rows* rows = indices.axes[0]) {
     const Value* spare = Plus(b, Iota(b, rows->size()), b.Int(places));
     flat = b.Where(rows->Mask(), flat, spare);
-    target = b.Concat({target, updates}, 0);
+    // Combined with itself, an update would leave the range of the real ones.
+    target = site.node.String("reduction", "none") == "none"
+                 ? b.Concat({target, updates}, 0)
+                 : Resized(b, target, 0, places + rows->size());
   }
   const Value* scattered = b.Clone(site.node, {target, b.Unsqueeze(flat, {1}), updates}).output();
   site.Bind(data.With(ReshapedTo(b, b.Slice(scattered, {0, 0, places}), dims)));

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "ops/operands.h"
+#include "passes/static/padding.h"
 #include "passes/static/site.h"
 #include "passes/static/tensors.h"
 
@@ -85,42 +86,12 @@ void LowerMeanVarianceNormalization(Site& site) {
   site.Bind(x.With(Standardized(site.b, x, axes, 0)));
 }
 
-// A window at the end divides by the valid rows in it, which pooling the mask gives.
-void LowerAveragePool(Site& site) {
-  Builder& b = site.b;
-  const int rank = site.inputs[0].rank();
-  const std::vector<int> spatial = AxesBetween(2, rank);
-  const bool needs_counts = std::ranges::any_of(spatial, [&](int axis) {
-    return site.inputs[0].axes[axis] != nullptr &&
-           site.signature.LinkOf({0, axis}) == Axis::kUnlinked;
-  });
-  if (!needs_counts || site.node.Flag("count_include_pad") ||
-      site.node.String("auto_pad", "").starts_with("SAME")) {
-    return LowerBySignature(site);
-  }
-  site.Align();
-  for (const int axis : spatial) site.Compact({0, axis});
-  const Padded& x = site.inputs[0];
-  const DType type = x.value->type();
-  Ints one_image = DimsOf(x.value);
-  one_image[0] = one_image[1] = 1;
-  const Value* valid = Expanded(b, b.Cast(ValidPlaces(b, x, spatial), type), one_image);
-  const auto pooled = [&](const Value* input) { return b.Clone(site.node, {input}).output(); };
-  Padded result =
-      x.With(b.Add(Op::kDiv, {pooled(Fill(b, x, spatial, Zero(b, type)).value), pooled(valid)}));
-  for (const int axis : spatial)
-    result.axes[axis] = site.scope.Compact(site.extent(axis), result.size(axis));
-  site.Bind(result);
-}
-
 // The operator's own sequence_lens stops each sequence at its last valid step.
 void LowerRecurrent(Site& site) {
   constexpr int kLengths = 4;
   Builder& b = site.b;
   const int time = site.node.Flag("layout") ? 1 : 0;
-  if (site.inputs[0].axes[time] == nullptr || site.signature.LinkOf({0, time}) != Axis::kUnlinked) {
-    return LowerBySignature(site);
-  }
+  if (!site.ObservesPadding(0, time)) return LowerBySignature(site);
   site.Align();
   site.Compact({0, time});
   site.MakeGuardedInputsSafe();
@@ -160,16 +131,26 @@ void LowerLoss(Site& site) {
   site.Bind(site.inputs[0].With(clone.output(1)), 1);
 }
 
+// As a comparison, since ONNX Runtime has OneHot for few combinations of types.
 void LowerOneHot(Site& site) {
   if (!HasComputedShapeOperand(site.node)) return LowerBySignature(site);
   Builder& b = site.b;
   site.Align();
-  const int axis = site.node.output()->Axis(site.node.Int("axis", -1));
+  const int rank = site.node.output()->rank();
+  const int axis = NormalizeAxis(site.node.Int("axis", -1), rank);
   const Dim depth = site.extent(axis);
-  const Value* bound = b.Int(site.scope.Bound(depth));
-  const Value* indices = FromFront(b, site.inputs[0].value, site.scope.Count(depth));
-  indices = b.Where(b.Add(Op::kLess, {indices, b.Int(0)}), bound, indices);  // Still out of range.
-  Padded result = site.Result(b.Clone(site.node, {indices, bound, site.inputs[2].value}).output());
+  if (site.Introduces(depth)) {
+    site.scope.Measure(depth, b.Cast(AsScalar(b, site.inputs[1].value), DType::kInt64));
+  }
+  const Value* given = b.Unsqueeze(site.inputs[0].value, {axis});
+  const Value* whole = b.Cast(given, DType::kInt64);
+  const Value* is_hot = b.Add(Op::kEqual, {FromFront(b, whole, site.scope.Count(depth)),
+                                           Along(b, Iota(b, site.scope.Bound(depth)), axis, rank)});
+  if (IsFloat(given->type())) {  // In ONNX Runtime a fraction selects nothing.
+    is_hot = b.Add(Op::kAnd, {is_hot, b.Add(Op::kEqual, {given, b.Cast(whole, given->type())})});
+  }
+  const auto value = [&](int64_t i) { return b.Gather(site.inputs[2].value, b.Int(i)); };
+  Padded result = site.Result(b.Where(is_hot, value(1), value(0)));
   result.axes[axis] = site.scope.Compact(depth);
   site.Bind(result);
 }

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "absl/container/flat_hash_set.h"
 #include "onnxfold/ir/error.h"
 #include "onnxfold/ir/walk.h"
 #include "onnxfold/rewrite/builder.h"
-#include "passes/static/tensors.h"
+#include "ops/contents.h"
+#include "ops/operands.h"
 #include "shape/infer.h"
 
 namespace onnxfold {
@@ -34,15 +36,32 @@ bool Exceeds(Dim extent, int64_t rows) {
   return !extent.is_constant() && (!bound || !ProvablyLessEqual(*bound, rows));
 }
 
-// The extent with one symbol at `value`, and the others as small as they get.
-Dim WithSymbolAt(Dim extent, const Symbol* symbol, int64_t value) {
-  return Substitute(extent, [&](const Atom& atom) -> std::optional<Dim> {
-    if (atom.kind != Atom::Kind::kSymbol) return std::nullopt;
-    return &atom.symbol == symbol ? value : std::max<int64_t>(atom.range.lo, 0);
-  });
+// Whether the extent is above `rows` whenever the symbol is above `most`, whatever the others are.
+bool ExceedsBeyond(Dim extent, const Symbol* symbol, int64_t most, int64_t rows) {
+  const Dim larger =
+      extent.expr()->pool->Intern({.value = -1, .range = {most + 1, symbol->range.hi}});
+  try {
+    return ProvablyLess(rows, Substitute(extent, [&](const Atom& atom) {
+                          return &atom.symbol == symbol ? std::optional(larger) : std::nullopt;
+                        }));
+  } catch (const Undecidable&) {
+    return false;
+  }
+}
+
+template <typename Map>
+void KeepLeast(Map& map, const typename Map::key_type& key, int64_t rows) {
+  int64_t& kept = map.try_emplace(key, rows).first->second;
+  kept = std::min(kept, rows);
 }
 
 }  // namespace
+
+std::optional<int64_t> UsableBound(Dim extent) {
+  const std::optional<Dim> bound = UpperBound(extent);
+  if (!bound || bound->range().hi >= kLargestBound) return std::nullopt;
+  return std::max<int64_t>(bound->range().hi, 1);
+}
 
 RowLimits::RowLimits(Model& model, const std::map<std::string, int64_t>& max_rows)
     : model_(&model), own_outputs_(static_cast<int>(model.graph().outputs.size())) {
@@ -50,86 +69,117 @@ RowLimits::RowLimits(Model& model, const std::map<std::string, int64_t>& max_row
   const std::vector<const Value*> values = ComputedValues(model);
   for (const auto& [glob, rows] : max_rows) {
     if (rows < 1) Fail("the bound on \"%s\" must be at least 1", glob);
-    const size_t earlier = requests_.size();
     bool has_match = false;
+    bool has_extent = false;
     for (const Value* value : values) {
       if (value->name != glob && fnmatch(glob.c_str(), value->name.c_str(), 0) != 0) continue;
       has_match = true;
       if (value->static_shape()) continue;
-      Request& request = requests_.emplace_back(value->name, rows);
-      if (value->graph != &model.graph()) continue;
-      request.output = static_cast<int>(model.graph().outputs.size());
-      model.AddOutput(model.graph(), {.name = value->name, .is_hidden = true}, value);
+      has_extent = true;
+      if (value->graph == &model.graph()) {
+        by_output_.push_back(rows);
+        model.AddOutput(model.graph(), {.name = value->name, .is_hidden = true}, value);
+      } else {
+        KeepLeast(by_name_, value->name, rows);
+      }
     }
     if (!has_match) Fail("--max-rows: no computed value is named \"%s\"", glob);
-    if (requests_.size() == earlier) Fail("--max-rows: \"%s\" has no data-dependent extent", glob);
+    if (!has_extent) Fail("--max-rows: \"%s\" has no data-dependent extent", glob);
   }
 }
 
-const Value* RowLimits::Find(const Request& request) const {
-  if (request.output >= 0) return model_->graph().results()[request.output];
-  const std::vector<const Value*> values = ComputedValues(*model_);
-  const auto found = std::ranges::find(values, request.name, &Value::name);
-  return found != values.end() ? *found : nullptr;
+RowLimits::RowsByValue RowLimits::Requested() const {
+  RowsByValue requested;
+  for (int output = own_outputs_; const int64_t rows : by_output_) {
+    KeepLeast(requested, model_->graph().results()[output++], rows);
+  }
+  for (const Value* value : ComputedValues(*model_)) {
+    const auto found = by_name_.find(value->name);
+    if (found != by_name_.end()) KeepLeast(requested, value, found->second);
+  }
+  absl::erase_if(requested, [](const auto& request) { return !request.first->has_rank(); });
+  return requested;
+}
+
+// The pool narrows any symbol that comes from a limited place.
+std::optional<int64_t> RowLimits::LimitOn(const Symbol& symbol) const {
+  const Symbol open{.kind = symbol.kind, .value = symbol.value, .index = symbol.index};
+  const Interval range = model_->dims().Intern(open).range();
+  return range.has_upper() ? std::optional(range.hi) : std::nullopt;
 }
 
 void RowLimits::LimitSymbols(Dim extent, int64_t rows) {
-  // In end - start, say, neither is small just because the extent is. A cut bounds that.
-  const auto is_operand = [](const Symbol* symbol) {
-    return symbol->kind == Symbol::Kind::kElement;
-  };
-  if (extent.range().has_upper() && std::ranges::count_if(SymbolsOf(extent), is_operand) > 1)
-    return;
   constexpr int64_t kBeyondAnyBound = int64_t{1} << 32;
   for (const Symbol* symbol : SymbolsOf(extent)) {
-    const auto fits = [&](int64_t value) {
-      return ProvablyLessEqual(WithSymbolAt(extent, symbol, value), rows);
-    };
-    int64_t most = 1;
-    int64_t beyond = std::min(symbol->range.hi, kBeyondAnyBound);
-    if (!symbol->is_data_dependent || beyond <= 1 || fits(beyond)) continue;
-    while (most + 1 < beyond) {
-      const int64_t middle = most + (beyond - most) / 2;
-      (fits(middle) ? most : beyond) = middle;
+    int64_t least = std::max<int64_t>(symbol->range.lo, 1);
+    int64_t most = std::min(symbol->range.hi, kBeyondAnyBound) - 1;
+    if (!symbol->is_data_dependent || most < least || !ExceedsBeyond(extent, symbol, most, rows)) {
+      continue;
+    }
+    while (least < most) {
+      const int64_t middle = least + (most - least) / 2;
+      if (ExceedsBeyond(extent, symbol, middle, rows)) {
+        most = middle;
+      } else {
+        least = middle + 1;
+      }
     }
     model_->dims().Limit(*symbol, most);
-    int64_t& limit =
-        limits_.try_emplace({symbol->value, symbol->kind, symbol->index}, most).first->second;
-    limit = std::min(limit, most);
   }
 }
 
-void RowLimits::Cut(const Value& value, int64_t rows) {
+bool RowLimits::Cut(const Value& value, int64_t rows) {
   std::vector<Builder::Cut> cuts;
-  for (int axis = 0; axis < value.rank(); ++axis) {
+  for (int axis = 0; value.has_rank() && axis < value.rank(); ++axis) {
     if (Exceeds(value.dim(axis), rows)) cuts.push_back({axis, 0, rows});
   }
-  if (cuts.empty()) return;
   Builder builder(*model_, *value.graph, value.producer->position);
   const Value* cut = builder.Slice(&value, cuts);
+  if (cut == &value) return false;
   model_->ReplaceAllUses(value, cut);
   builder.Attach();
-  cuts_.insert(cut->producer);
-  InferModel(*model_);
+  cuts_[cut->producer] = rows;
+  return true;
+}
+
+// Infers as it goes, since one cut may make those downstream needless.
+bool RowLimits::CutIn(const Graph& graph, const RowsByValue& requested) {
+  bool has_cut = false;
+  for (const Node* node : SortedNodes(graph)) {
+    InferNode(*model_, *node);
+    bool has_inner_cut = false;
+    for (const Graph* subgraph : node->Subgraphs()) has_inner_cut |= CutIn(*subgraph, requested);
+    if (has_inner_cut) InferNode(*model_, *node);
+    has_cut |= has_inner_cut;
+    for (const Value* output : node->outputs) {
+      const auto found = requested.find(output);
+      if (found != requested.end()) has_cut |= Cut(*output, found->second);
+    }
+  }
+  return has_cut;
 }
 
 void RowLimits::Impose() {
   InferModel(*model_);
-  for (const Request& request : requests_) {
-    const Value* value = Find(request);
-    if (value == nullptr || !value->has_rank()) continue;
+  if (!is_active()) return;
+  const RowsByValue requested = Requested();
+  absl::flat_hash_set<std::pair<Dim, int64_t>> seen;
+  for (const Value* value : ComputedValues(*model_)) {
+    const auto found = requested.find(value);
+    if (found == requested.end()) continue;
     for (const Value* sized : {value, CarriedBy(*value)}) {
       for (const Dim extent : sized != nullptr && sized->has_rank() ? sized->shape() : Shape{}) {
-        if (Exceeds(extent, request.rows)) LimitSymbols(extent, request.rows);
+        if (seen.insert({extent, found->second}).second && Exceeds(extent, found->second)) {
+          LimitSymbols(extent, found->second);
+        }
       }
     }
   }
-  if (!is_active()) return;
-  InferModel(*model_);
-  for (const Request& request : requests_) {
-    const Value* value = Find(request);
-    if (value != nullptr && value->has_rank() && value->producer != nullptr)
-      Cut(*value, request.rows);
+  CutIn(model_->graph(), requested);
+  for (const auto& [cut, rows] : cuts_) {
+    for (const Dim extent : cut->input(0)->facts.shape.value_or(Shape{})) {
+      if (!UsableBound(extent)) KeepLeast(caps_, extent, rows);
+    }
   }
   model_->KeepOutputs(model_->graph(), AxesBetween(0, own_outputs_));
 }
@@ -137,16 +187,27 @@ void RowLimits::Impose() {
 void RowLimits::Lift() { model_->dims().ClearLimits(); }
 
 bool RowLimits::Affect(Dim extent) const {
-  return std::ranges::any_of(SymbolsOf(extent), [&](const Symbol* symbol) {
-    return limits_.contains({symbol->value, symbol->kind, symbol->index});
-  });
+  const auto is_limited = [&](const Symbol* symbol) { return LimitOn(*symbol).has_value(); };
+  return is_active() &&
+         (Capped(extent) != extent || std::ranges::any_of(SymbolsOf(extent), is_limited));
+}
+
+Dim RowLimits::Capped(Dim extent) const {
+  const auto capped = [&](Dim dim) {
+    const auto cap = caps_.find(dim);
+    return cap != caps_.end() ? std::optional(Min(dim, cap->second)) : std::nullopt;
+  };
+  if (caps_.empty() || UsableBound(extent)) return extent;
+  return capped(extent).value_or(
+      Substitute(extent, [&](const Atom& atom) { return capped(atom.dim); }));
 }
 
 std::map<int, int64_t> RowLimits::OnElementsOf(const Value& value) const {
   std::map<int, int64_t> limits;
-  for (auto entry = limits_.lower_bound({value.id, Symbol::Kind::kElement, 0});
-       entry != limits_.end() && std::get<0>(entry->first) == value.id; ++entry) {
-    limits[std::get<2>(entry->first)] = entry->second;
+  if (!is_active() || !IsIndex(value.type()) || !value.static_shape()) return limits;
+  for (int index = 0; index < std::min(value.size().constant(), kMaxContents); ++index) {
+    const Symbol element{.kind = Symbol::Kind::kElement, .value = value.id, .index = index};
+    if (const std::optional<int64_t> limit = LimitOn(element)) limits[index] = *limit;
   }
   return limits;
 }

@@ -20,43 +20,6 @@ void FailOn(const std::vector<std::string>& obstacles) {
               absl::StrCat("cannot be made static:\n  ", absl::StrJoin(obstacles, "\n  ")));
 }
 
-// Padding cannot be judged while an input's shape is open, but a missing bound can.
-std::vector<std::string> ObstaclesOfOpenInputs(const Model& model) {
-  std::vector<std::string> obstacles;
-  for (const Graph::Input& input : model.graph().inputs) {
-    const Value& value = *input.value;
-    if (value.static_shape()) continue;
-    if (value.type() == DType::kUndefined) {
-      obstacles.push_back(absl::StrFormat("input \"%s\" is not a tensor", value.name));
-      continue;
-    }
-    const auto print = [](std::string* out, Dim dim) {
-      *out += ToString(
-          dim, [](const Symbol& symbol) { return symbol.name.empty() ? "N" : symbol.name; });
-    };
-    obstacles.push_back(absl::StrFormat(
-        "input \"%s\" has no fixed shape: pin it with --input-shape %s:%s", value.name, value.name,
-        value.has_rank() ? absl::StrJoin(value.shape(), ",", print) : "N,..."));
-  }
-  if (obstacles.empty()) return obstacles;
-  std::set<const Symbol*> listed;
-  for (const Node* node : SortedNodesWithSubgraphs(model.graph())) {
-    const Value* output = node->output();
-    if (output == nullptr || !output->has_rank()) continue;
-    for (const Dim extent : output->shape()) {
-      const auto is_new = [&](const Symbol* symbol) {
-        return symbol->is_data_dependent && listed.insert(symbol).second;
-      };
-      if (!UpperBound(extent) && std::ranges::count_if(SymbolsOf(extent), is_new) > 0) {
-        obstacles.push_back(absl::StrFormat(
-            "%s may have an extent with no provable bound: set one with --max-rows %s=N",
-            node->Describe(), output->name));
-      }
-    }
-  }
-  return obstacles;
-}
-
 // Moves the valid rows of the outputs to the front, zeroes the rest, and adds their counts.
 class OutputWriter {
  public:
@@ -69,9 +32,11 @@ class OutputWriter {
   void Run() {
     const Values originals = graph_.results();
     for (int i = 0; i < std::ssize(originals); ++i) {
-      Padded x = scope_.Lowered(originals[i]);
-      if (!graph_.outputs[i].is_hidden) x = Publish(x, std::string(graph_.outputs[i].name));
-      model_.SetInput(*graph_.result, i, x.value);
+      scope_.Attempt(*graph_.result, [&] {
+        Padded x = scope_.Lowered(originals[i]);
+        if (!graph_.outputs[i].is_hidden) x = Publish(x, std::string(graph_.outputs[i].name));
+        model_.SetInput(*graph_.result, i, x.value);
+      });
     }
     if (scope_.lowering().limits.is_active()) AddOverflow();
     if (valid_rows_.empty()) return;
@@ -118,22 +83,34 @@ class OutputWriter {
 
 }  // namespace
 
-void MakeStatic(Model& model, RowLimits& limits, Report& report) {
+void MakeStatic(Model& model, RowLimits& limits, const OpenInputs& open, Report& report) {
   limits.Impose();
-  FailOn(ObstaclesOfOpenInputs(model));
-  Lowering lowering{model, limits, report};
+  Lowering lowering{model, limits, report, open.obstacles, open.misfits};
   Scope scope(lowering, model.graph(), nullptr);
-  for (const Graph::Input& input : model.graph().inputs)
-    scope.Bind(input.value, Padded::Plain(input.value));
+  for (const Graph::Input& input : model.graph().inputs) {
+    if (input.value->static_shape()) scope.Bind(input.value, Padded::Plain(input.value));
+  }
   for (const Graph::OpaqueInitializer& sparse : model.graph().opaque_initializers) {
     scope.Bind(sparse.value, Padded::Plain(sparse.value));
   }
   scope.LowerNodes(model.graph());
-  FailOn(lowering.obstacles);
-  scope.Attempt(*model.graph().result, [&] { OutputWriter(scope).Run(); });
+  OutputWriter(scope).Run();
   FailOn(lowering.obstacles);
   limits.Lift();
   InferModel(model);
+}
+
+void NameNodes(Model& model) {
+  std::set<std::string> taken;
+  const std::vector<const Node*> nodes = SortedNodesWithSubgraphs(model.graph());
+  for (const Node* node : nodes) taken.insert(node->name);
+  int number = 0;
+  for (const Node* node : nodes) {
+    while (node->name.empty()) {
+      const std::string name = absl::StrCat(node->type, "_", number++);
+      if (taken.insert(name).second) model.Edit(*node).name = name;
+    }
+  }
 }
 
 void CheckStatic(const Model& model) {

@@ -22,7 +22,7 @@ const Value* CornersOf(Builder& b, const Value* boxes, bool has_centers) {
 
 const Value* ScalarOperand(Site& site, int input) {
   if (site.node.input(input) == nullptr) return nullptr;
-  return site.b.Squeeze(site.inputs[input].value, AxesBetween(0, site.inputs[input].rank()));
+  return AsScalar(site.b, site.inputs[input].value);
 }
 
 // Low precision would not hold the keys for that.

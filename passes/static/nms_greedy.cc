@@ -6,6 +6,7 @@
 #include "passes/static/nms.h"
 #include "passes/static/scope.h"
 #include "passes/static/tensors.h"
+#include "rewrite/rounding.h"
 
 namespace onnxfold {
 namespace {
@@ -29,7 +30,22 @@ const Value* Overlap(Builder& b, const Value* corners, const Value* areas,
   const Value* both = b.Add(Op::kAdd, {areas, other_areas});
   const Value* common = b.Reshape(AreaOf(b, sides), DimsOf(both));
   const Value* either = b.Add(Op::kSub, {both, common});
+  if (RunsInLowPrecision(b.model())) {  // Two boxes without area would give NaN.
+    const Value* intersects = b.Add(Op::kGreater, {common, Zero(b, DType::kFloat)});
+    either = b.Where(intersects, either, b.Scalar(DType::kFloat, 1));
+  }
   return b.Add(Op::kGreater, {b.Add(Op::kDiv, {common, either}), threshold});
+}
+
+// Two areas of 181 by 181 overflow fp16. A power of two changes no ratio, not even its last digit.
+Candidates WithAreasForLowPrecision(Builder& b, Candidates candidates) {
+  if (!RunsInLowPrecision(b.model())) return candidates;
+  const auto number = [&](double value) { return b.Scalar(DType::kFloat, value); };
+  const Value* longest = b.Reduce(Op::kReduceMax, SidesOf(b, candidates.corners), {});
+  const Value* scale =
+      b.Where(b.Add(Op::kGreater, {longest, number(128)}), number(0x1p-6), number(1));
+  candidates.corners = b.Add(Op::kMul, {candidates.corners, scale});
+  return candidates;
 }
 
 class Greedy {
@@ -175,7 +191,7 @@ Picks SelectGreedily(Builder& b, const Candidates& candidates, const Value* thre
   // out, they also cost a converter's time.
   const int64_t entries_per_step = in_loop ? 2000 : 50'000;
   const int64_t rows = candidates.groups() * candidates.boxes();
-  const Greedy greedy(b, candidates, threshold,
+  const Greedy greedy(b, WithAreasForLowPrecision(b, candidates), threshold,
                       rows <= entries_per_step * steps / candidates.boxes());
   const Value* picks = (in_loop ? StepsInLoop : StepsWrittenOut)(b, greedy, candidates.live, steps);
   return greedy.Interpret(b.Reshape(picks, {steps, candidates.groups()}));

@@ -44,7 +44,7 @@ Padded SplitUp(Scope& scope, Padded x, int axis, std::span<const Dim> extents) {
         row_numbers =
             Plus(b, row_numbers, Times(b, index, scope.Count(Product(extents.subspan(i + 1)))));
       }
-      x.value = b.Gather(x.value, PlacesOf(b, x, axis, b.Reshape(row_numbers, {size})), axis);
+      x = Taken(b, x, axis, nullptr, b.Reshape(row_numbers, {size}));
     }
   }
 
@@ -84,6 +84,29 @@ std::vector<Group> GroupsOf(std::span<const Dim> from, std::span<const Dim> to) 
   }
   groups.push_back({i, from_rank - i, j, to_rank - j});
   return groups;
+}
+
+// For the elements of a Reshape's target that only the run tells from a 0 or a -1.
+void MeasureOpenAxes(Site& site) {
+  Builder& b = site.b;
+  const Value& data = *site.node.input(0);
+  Values given;
+  const Value* others = b.Int(1);  // The product of all but a -1.
+  for (int axis = 0; axis < site.node.output()->rank(); ++axis) {
+    const Value* element = b.Gather(site.inputs[1].value, b.Int(axis));
+    if (!site.node.Flag("allowzero") && axis < data.rank()) {
+      element = b.Where(b.Add(Op::kEqual, {element, b.Int(0)}), site.scope.Count(data.dim(axis)),
+                        element);
+    }
+    given.push_back(element);
+    others = Times(b, b.Add(Op::kAbs, {element}), others);
+  }
+  const Value* rest = b.Add(Op::kDiv, {site.scope.Count(data.size()), b.Max(others, b.Int(1))});
+  for (int axis = 0; axis < std::ssize(given); ++axis) {
+    if (!site.Introduces(site.extent(axis))) continue;
+    site.scope.Measure(site.extent(axis),
+                       b.Where(b.Add(Op::kLess, {given[axis], b.Int(0)}), rest, given[axis]));
+  }
 }
 
 }  // namespace
@@ -142,13 +165,18 @@ Padded Merged(Scope& scope, const Padded& x, int first, int last) {
 
 void LowerReshape(Site& site) {
   const std::span<const Dim> to = site.node.output()->shape();
+  if (std::ranges::any_of(to, [&](Dim extent) { return site.Introduces(extent); }))
+    MeasureOpenAxes(site);
   const std::vector<Group> groups = GroupsOf(site.node.input(0)->shape(), to);
   Padded x = site.inputs[0];
   for (const Group& group : std::views::reverse(groups)) {
     x = Merged(site.scope, x, group.first_input, group.first_input + group.inputs);
     x = SplitUp(site.scope, x, group.first_input, to.subspan(group.first_output, group.outputs));
   }
-  site.Bind(x);
+  const bool keeps_layouts = std::ranges::all_of(x.axes, [&](const Rows* rows) {
+    return rows == nullptr || std::ranges::count(site.inputs[0].axes, rows) > 0;
+  });
+  site.scope.Bind(site.node.output(), x, /*is_tame=*/keeps_layouts);
 }
 
 void LowerExpand(Site& site) {

@@ -2,9 +2,11 @@
 // coordinates are computed in float by ONNX Runtime's formulas, since rounding them picks the rows.
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "absl/strings/str_format.h"
 #include "ops/operands.h"
+#include "ops/value_range.h"
 #include "passes/static/site.h"
 #include "passes/static/tensors.h"
 
@@ -13,24 +15,29 @@ namespace {
 
 class AxisResizer {
  public:
-  AxisResizer(Site& site, int axis, std::optional<float> scale)
+  // Without a scale, it follows from the sizes.
+  AxisResizer(Site& site, int axis, const Value* scale)
       : site_(site),
         b_(site.b),
         axis_(axis),
         size_(site.scope.Bound(site.extent(axis))),
         from_(b_.Cast(site.scope.Count(Max(site.node.input(0)->dim(axis), 1)), DType::kFloat)),
         to_(b_.Cast(site.scope.Count(Max(site.extent(axis), 1)), DType::kFloat)),
-        scale_(scale ? Number(*scale) : Apply(Op::kDiv, to_, from_)) {}
+        scale_(scale != nullptr ? scale : Apply(Op::kDiv, to_, from_)) {}
 
-  Padded Resize(const Padded& x) {
+  // `least_scale` bounds how many rows one result can draw on.
+  Padded Resize(const Padded& x, double least_scale) {
     const std::string_view mode = site_.node.String("mode", "nearest");
     const Value* source = SourceCoordinates();
     if (mode == "nearest") return RowsAt(x, Rounded(source));
+    const int reach = mode == "linear" ? 1 : 2;
+    if (site_.node.Flag("antialias") || site_.node.Flag("exclude_outside")) {
+      return Filtered(x, source, reach, least_scale);
+    }
     if (mode == "linear")
       source = b_.Min(b_.Max(source, Number(0)), Apply(Op::kSub, from_, Number(1)));
     const Value* below = b_.Add(Op::kFloor, {source});
     const Value* fraction = Apply(Op::kSub, source, below);
-    const int reach = mode == "linear" ? 1 : 2;
     Padded sum;
     for (int offset = 1 - reach; offset <= reach; ++offset) {
       const Value* distance = offset <= 0 ? Apply(Op::kSub, fraction, Number(offset))
@@ -52,11 +59,18 @@ class AxisResizer {
   const Value* SourceCoordinates() {
     const std::string_view mode = site_.node.String(
         "coordinate_transformation_mode", site_.node.opset < 11 ? "asymmetric" : "half_pixel");
-    const Value* x = b_.Cast(Iota(b_, size_), DType::kFloat);
+    const Value* last = site_.scope.Count(Max(site_.extent(axis_), 1) - 1);
+    const Value* x = b_.Cast(b_.Min(Iota(b_, size_), last), DType::kFloat);
     if (mode == "asymmetric") return Apply(Op::kDiv, x, scale_);
     const Value* centered = Apply(Op::kDiv, Apply(Op::kAdd, x, Number(0.5)), scale_);
     if (mode == "tf_half_pixel_for_nn") return centered;
     if (mode == "half_pixel") return Apply(Op::kSub, centered, Number(0.5));
+    if (mode == "half_pixel_symmetric") {
+      const Value* share = Apply(Op::kDiv, to_, Apply(Op::kMul, scale_, from_));
+      const Value* margin =
+          Apply(Op::kMul, Apply(Op::kDiv, from_, Number(2)), Apply(Op::kSub, Number(1), share));
+      return Apply(Op::kSub, Apply(Op::kAdd, margin, centered), Number(0.5));
+    }
     if (mode != "pytorch_half_pixel" && mode != "align_corners") {
       throw Obstacle(absl::StrFormat("has no padding rule for the coordinates \"%s\"", mode));
     }
@@ -78,6 +92,43 @@ class AxisResizer {
     if (mode == "round_prefer_ceil")
       return b_.Where(Apply(Op::kLess, fraction, Number(0.5)), below, above);
     return b_.Where(Apply(Op::kGreater, fraction, Number(0.5)), above, below);
+  }
+
+  // Each result is a normalized sum over a window, which antialiasing widens as the scale falls.
+  // The places in the window get an axis of their own.
+  Padded Filtered(const Padded& x, const Value* source, int reach, double least_scale) {
+    const bool widens = site_.node.Flag("antialias");
+    const Value* stretch =
+        widens ? b_.Max(Apply(Op::kDiv, Number(1), scale_), Number(1)) : Number(1);
+    const double widest = widens ? std::max(1 / least_scale, 1.0) : 1;
+    const auto taps = static_cast<int64_t>(std::ceil(2 * reach * widest)) + 1;
+    const Value* center = b_.Unsqueeze(source, {1});
+    const Value* first = b_.Add(Op::kFloor, {Apply(Op::kSub, Apply(Op::kAdd, center, Number(1)),
+                                                   Apply(Op::kMul, stretch, Number(reach)))});
+    const Value* places = Apply(Op::kAdd, first, b_.Cast(Iota(b_, taps), DType::kFloat));
+    const Value* distance =
+        Apply(Op::kDiv, b_.Add(Op::kAbs, {Apply(Op::kSub, places, center)}), stretch);
+    const Value* is_read = Apply(Op::kLess, distance, Number(reach));
+    if (site_.node.Flag("exclude_outside")) {
+      is_read = Apply(Op::kAnd, is_read,
+                      Apply(Op::kAnd, Apply(Op::kGreater, places, Number(-1)),
+                            Apply(Op::kLess, places, from_)));
+    }
+    distance = b_.Min(distance, Number(reach));
+    const Value* weight = reach == 1
+                              ? Apply(Op::kSub, Number(1), distance)
+                              : b_.Where(Apply(Op::kLess, distance, Number(1)),
+                                         CubicWeight(distance, true), CubicWeight(distance, false));
+    weight = b_.Where(is_read, weight, Number(0));
+    weight = Apply(Op::kDiv, weight, b_.Reduce(Op::kReduceSum, weight, {1}, /*keep_dims=*/true));
+
+    const Padded rows = RowsAt(x, places);
+    const std::vector<int> trailing = AxesBetween(2, x.rank() - axis_ + 1);
+    const Value* read =
+        b_.Where(b_.Unsqueeze(is_read, trailing), rows.value, Zero(b_, x.value->type()));
+    const Value* terms =
+        Apply(Op::kMul, read, b_.Unsqueeze(b_.Cast(weight, x.value->type()), trailing));
+    return rows.With(b_.Reduce(Op::kReduceSum, terms, {axis_ + 1}));
   }
 
   // Keys' kernel, by Horner's rule.
@@ -108,15 +159,59 @@ class AxisResizer {
   const Value* scale_;
 };
 
-// One for each axis, or none if the node gives sizes.
-std::vector<float> ScalesOf(const Node& resize, const std::vector<int>& axes) {
-  const Value* operand = resize.input(resize.opset < 11 ? 1 : 2);
-  if (operand == nullptr || operand->size() == 0) return {};
-  if (operand->tensor() == nullptr) throw Obstacle("has scales that are computed");
-  const std::vector<float> listed = operand->tensor()->ToFloats();
-  std::vector<float> scales(resize.input(0)->rank(), 1);
-  for (size_t i = 0; i < axes.size(); ++i) scales[axes[i]] = listed.at(i);
-  return scales;
+struct Resizing {
+  int axis;
+  const Value* scale;  // Null if the node gives sizes.
+  double least_scale;
+};
+
+// Null if the node gives sizes.
+const Value* ScalesOf(const Site& site) {
+  const int input = site.node.opset < 11 ? 1 : 2;
+  const Value* operand = site.node.input(input);
+  return operand != nullptr && operand->size() != 0 ? site.inputs[input].value : nullptr;
+}
+
+// The axes that may change.
+std::vector<Resizing> ResizingsOf(Site& site, const std::vector<int>& listed) {
+  Builder& b = site.b;
+  const Value* scales = ScalesOf(site);
+  std::vector<Resizing> resizings;
+  for (int i = 0; i < std::ssize(listed); ++i) {
+    const Dim from = site.node.input(0)->dim(listed[i]);
+    const Dim to = site.extent(listed[i]);
+    const double least = static_cast<double>(std::max<int64_t>(to.range().lo, 1)) /
+                         static_cast<double>(std::max<int64_t>(site.scope.Bound(from), 1));
+    if (scales == nullptr) {
+      if (to != from) resizings.push_back({listed[i], nullptr, least});
+    } else if (const Bounds range = ElementRange(*scales, i); range.lo != 1 || range.hi != 1) {
+      const Value* scale = b.Gather(scales, b.Int(i));
+      resizings.push_back({listed[i], scale, std::max(least, range.lo)});
+      if (!site.Introduces(to)) continue;
+      const Value* product =
+          b.Add(Op::kMul, {b.Cast(site.scope.Count(from), DType::kFloat), scale});
+      site.scope.Measure(to, b.Cast(product, DType::kInt64));
+    }
+  }
+  return resizings;
+}
+
+// ONNX Runtime copies a tensor whose shape stays the same, whatever the scales are.
+void IgnoreIdleScales(Site& site, std::vector<Resizing>& resizings) {
+  Builder& b = site.b;
+  const Value* is_idle = b.Scalar(DType::kBool, 1);
+  for (const Resizing& resizing : resizings) {
+    const Dim from = site.node.input(0)->dim(resizing.axis);
+    const Dim to = site.extent(resizing.axis);
+    if (resizing.scale == nullptr || ProvablyDifferent(from, to) ||
+        ValueRange(*resizing.scale).lo >= 2)
+      return;
+    is_idle = b.Add(Op::kAnd,
+                    {is_idle, b.Add(Op::kEqual, {site.scope.Count(from), site.scope.Count(to)})});
+  }
+  for (Resizing& resizing : resizings) {
+    resizing.scale = b.Where(is_idle, b.Scalar(DType::kFloat, 1), resizing.scale);
+  }
 }
 
 }  // namespace
@@ -127,33 +222,34 @@ void LowerResize(Site& site) {
   const std::vector<int> all = AxesBetween(0, rank);
   const std::vector<int> listed =
       NormalizeAxes(node.IntList("axes", {all.begin(), all.end()}), rank);
-  const std::vector<float> scales = ScalesOf(node, listed);
+  const Value* scales = ScalesOf(site);
   const bool is_native = std::ranges::all_of(all, [&](int axis) {
     return site.signature.LinkOf({0, axis}) != Axis::kUnlinked ||
            (site.inputs[0].axes[axis] == nullptr && site.extent(axis).is_constant());
   });
-  if (is_native) {  // Only the sizes may have to change, to those of the padded axes.
+  // Only the sizes may have to change, to those of the padded axes.
+  if (is_native && (scales == nullptr || scales->tensor() != nullptr)) {
     site.Align();
     Ints sizes;
     for (const int axis : listed) {
       sizes.push_back(site.extent(axis).is_constant() ? site.extent(axis).constant()
                                                       : site.inputs[0].size(axis));
     }
-    if (scales.empty()) site.inputs.at(3) = Padded::Plain(site.b.IntList(sizes));
+    if (scales == nullptr) site.inputs.at(3) = Padded::Plain(site.b.IntList(sizes));
     return site.BindClone();
   }
 
-  const bool interpolates = node.String("mode", "nearest") != "nearest";
-  if (node.Flag("antialias") || node.Flag("exclude_outside") ||
-      (interpolates && !IsFloat(node.input(0)->type()))) {
-    throw Obstacle("has no padding rule for antialias, exclude_outside or interpolated integers");
+  if (node.String("mode", "nearest") != "nearest" && !IsFloat(node.input(0)->type())) {
+    throw Obstacle("interpolates integers, which each runtime rounds in its own way");
   }
+  if (node.String("keep_aspect_ratio_policy", "stretch") != "stretch" && scales == nullptr) {
+    throw Obstacle("has no padding rule for keep_aspect_ratio_policy");
+  }
+  std::vector<Resizing> resizings = ResizingsOf(site, listed);
+  IgnoreIdleScales(site, resizings);
   Padded x = site.inputs[0];
-  for (const int axis : listed) {
-    if (scales.empty() ? site.extent(axis) == node.input(0)->dim(axis) : scales[axis] == 1)
-      continue;
-    x = AxisResizer(site, axis, scales.empty() ? std::nullopt : std::optional(scales[axis]))
-            .Resize(x);
+  for (const auto& [axis, scale, least_scale] : resizings) {
+    x = AxisResizer(site, axis, scale).Resize(x, least_scale);
   }
   site.Bind(x);
 }

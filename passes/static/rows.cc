@@ -51,7 +51,7 @@ bool Padded::has_padding() const {
 Padded MoveToPlain(Builder& b, Padded x, int axis, int64_t size) {
   Rows* source = std::exchange(x.axes[axis], nullptr);
   if (source == nullptr || source->is_compact()) return x.With(Resized(b, x.value, axis, size));
-  return x.With(b.Gather(x.value, Resized(b, source->Places(), 0, size), axis));
+  return x.With(Gathered(b, x.value, Resized(b, source->Places(), 0, size), axis));
 }
 
 Padded MoveTo(Builder& b, Padded x, int axis, Rows* target) {
@@ -69,7 +69,7 @@ const Value* PlacesOf(Builder& b, const Padded& x, int axis, const Value* row_nu
 }
 
 Padded Taken(Builder& b, Padded x, int axis, Rows* target, const Value* row_numbers) {
-  x.value = b.Gather(x.value, PlacesOf(b, x, axis, row_numbers), axis);
+  x.value = Gathered(b, x.value, PlacesOf(b, x, axis, row_numbers), axis);
   x.axes[axis] = target;
   return x;
 }
@@ -109,17 +109,6 @@ Padded Fill(Builder& b, const Padded& x, std::span<const int> axes, const Value*
 
 Padded Fill(Builder& b, const Padded& x, const Value* scalar) {
   return Fill(b, x, AxesBetween(0, x.rank()), scalar);
-}
-
-const Value* MeanOver(Builder& b, const Padded& x, const std::vector<int>& axes, bool keep_dims) {
-  const DType type = x.value->type();
-  // A sum, or a count, may not fit in 16 bits.
-  const DType wide = IsFloat(type) && BitsOf(type) == 16 ? DType::kFloat : type;
-  const Value* terms = Fill(b, x.With(b.Cast(x.value, wide)), axes, Zero(b, wide)).value;
-  const Value* count = CountAlong(b, x, axes[0]);
-  for (const int axis : std::span(axes).subspan(1)) count = Times(b, count, CountAlong(b, x, axis));
-  const Value* sum = b.Reduce(Op::kReduceSum, terms, axes, keep_dims);
-  return b.Cast(b.Add(Op::kDiv, {sum, b.Cast(b.Max(count, b.Int(1)), wide)}), type);
 }
 
 }  // namespace onnxfold

@@ -99,11 +99,9 @@ const Value* CountAlong(Builder& b, const Padded& x, int axis);
 // Set in the valid places of those `axes` that are padded, and broadcasts to `x`. Null if none is.
 const Value* ValidPlaces(Builder& b, const Padded& x, std::span<const int> axes);
 const Value* ValidPlaces(Builder& b, const Padded& x);
-// With a scalar in the padding of some axes, or of all. By Where, since garbage times 0 may be NaN.
+// With a value that broadcasts in the padding of some axes, or of all.
+// By Where, since garbage times 0 may be NaN.
 Padded Fill(Builder& b, const Padded& x, std::span<const int> axes, const Value* scalar);
 Padded Fill(Builder& b, const Padded& x, const Value* scalar);
-
-// Of the valid rows along some axes. Of none it is 0, as in ONNX Runtime.
-const Value* MeanOver(Builder& b, const Padded& x, const std::vector<int>& axes, bool keep_dims);
 
 }  // namespace onnxfold

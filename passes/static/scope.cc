@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "onnxfold/ir/walk.h"
 #include "ops/contents.h"
+#include "passes/static/padding.h"
 #include "passes/static/site.h"
 #include "passes/static/tensors.h"
 #include "rewrite/availability.h"
@@ -16,16 +17,6 @@ namespace {
 struct Blocked : std::exception {};
 
 struct Unbounded : std::exception {};
-
-// Each row costs at least a byte in several tensors, so a larger bound is as good as none.
-constexpr int64_t kLargestBound = int64_t{1} << 31;
-
-std::optional<int64_t> UsableBound(Dim extent) {
-  const std::optional<Dim> bound = UpperBound(extent);
-  if (!bound || !bound->range().has_upper() || bound->range().hi >= kLargestBound)
-    return std::nullopt;
-  return std::max<int64_t>(bound->range().hi, 1);
-}
 
 }  // namespace
 
@@ -44,7 +35,7 @@ const Map::mapped_type* Scope::Find(Map Scope::* map, const Map::key_type& key) 
   return nullptr;
 }
 
-void Scope::Bind(const Value* original, Padded padded) {
+void Scope::Bind(const Value* original, Padded padded, bool is_tame) {
   if (original == nullptr) return;
   Require(!original->has_rank() ||
           (padded.rank() == original->rank() && padded.value->rank() == original->rank()));
@@ -57,7 +48,7 @@ void Scope::Bind(const Value* original, Padded padded) {
       first_layouts_[extent] = padded.axes[axis];
     }
   }
-  padded = WithLimitedElements(*original, padded);
+  padded = WithLimitedElements(*original, is_tame ? padded : Tamed(builder_, padded));
   if (padded.value->name.empty()) lowering_.model.Edit(*padded.value).name = original->name;
   values_[original] = padded;
 }
@@ -86,13 +77,13 @@ void Scope::AddOverflow(const Value* exceeded) {
   if (exceeded->size() != 1) {
     exceeded = b.Cast(b.Reduce(Op::kReduceSum, b.Cast(exceeded, DType::kInt64), {}), DType::kBool);
   }
-  exceeded = b.Squeeze(exceeded, AxesBetween(0, exceeded->rank()));
+  exceeded = AsScalar(b, exceeded);
   overflow_ = overflow_ != nullptr ? b.Add(Op::kOr, {overflow_, exceeded}) : exceeded;
 }
 
 int64_t Scope::Bound(Dim extent) {
   if (extent.is_constant()) return extent.constant();
-  if (const std::optional<int64_t> bound = UsableBound(extent)) return *bound;
+  if (const auto bound = UsableBound(lowering_.limits.Capped(extent))) return *bound;
   // Only the first node with such an extent is listed.
   bool is_new = false;
   for (const Symbol* symbol : SymbolsOf(extent)) {
@@ -122,8 +113,22 @@ Rows* Scope::Compact(Dim extent, int64_t size) {
   if (extent.is_constant()) return nullptr;
   if (Rows* const* known = Find(&Scope::compact_layouts_, {extent, size})) return *known;
   const Value* count = Count(extent);
-  const int64_t bound = std::min(size, UsableBound(extent).value_or(size));
+  const Dim capped = lowering_.limits.Capped(extent);
+  const int64_t bound = std::min(size, UsableBound(capped).value_or(size));
+  if (capped != extent) count = Limited(count, bound);
   return Define({}, [&] { return Rows::Description::Counted(extent, size, bound, count); });
+}
+
+const Value* Scope::Limited(const Value* count, int64_t bound) {
+  AddOverflow(builder_.Add(Op::kGreater, {count, builder_.Int(bound)}));
+  return builder_.Min(count, builder_.Int(bound));
+}
+
+void Scope::Measure(Dim extent, const Value* count) {
+  const int64_t bound = Bound(extent);
+  if (lowering_.limits.Affect(extent)) count = Limited(count, bound);
+  count = Clamped(builder_, count, 0, bound);
+  Define({}, [&] { return Rows::Description::Counted(extent, bound, bound, count); });
 }
 
 Rows* Scope::AnyLayout(Dim extent) {
@@ -169,6 +174,7 @@ Padded Scope::Compacted(const Padded& x, int axis) {
 
 void Scope::LowerNodes(const Graph& source) {
   for (const Node* node : SortedNodes(source)) {
+    if (lowering_.misfits.contains(node)) continue;
     builder_.set_position(node->position);
     const bool is_lowered = Attempt(*node, [&] {
       Lower(*this, *node);
@@ -180,7 +186,10 @@ void Scope::LowerNodes(const Graph& source) {
 
 bool Scope::Attempt(const Node& node, absl::FunctionRef<void()> lower) {
   const auto list = [&](std::string_view obstacle) {
-    lowering_.obstacles.push_back(absl::StrCat(node.Describe(), " ", obstacle));
+    const std::string line = absl::StrCat(node.Describe(), " ", obstacle);
+    if (lowering_.obstacles.empty() || lowering_.obstacles.back() != line) {
+      lowering_.obstacles.push_back(line);
+    }
   };
   try {
     lower();

@@ -26,7 +26,8 @@ struct Lowering {
   Model& model;
   const RowLimits& limits;
   Report& report;
-  std::vector<std::string> obstacles = {};
+  std::vector<std::string> obstacles;
+  const std::set<const Node*>& misfits;  // See OpenInputs.
   std::set<const Symbol*> reported_symbols = {};
   std::deque<Rows> rows = {};
 };
@@ -48,13 +49,18 @@ class Scope {
   // Runs `lower`, and lists what stops it as an obstacle at `node`. Returns whether nothing did.
   bool Attempt(const Node& node, absl::FunctionRef<void()> lower);
 
-  void Bind(const Value* original, Padded padded);
+  // A value that is tame needs no new padding in low precision.
+  void Bind(const Value* original, Padded padded, bool is_tame = false);
   Padded Lowered(const Value* original) const;
 
   // The most that an extent can be. If there is no bound, the node at hand becomes an obstacle.
   int64_t Bound(Dim extent);
   // The value of a dim at run time, as an int64 scalar.
   const Value* Count(Dim dim);
+  // Gives the count of an extent that no expression describes.
+  void Measure(Dim extent, const Value* count);
+  // The lesser of the two. It is an overflow if that is not the count.
+  const Value* Limited(const Value* count, int64_t bound);
 
   // Each of these gives null for a constant extent.
   Rows* Compact(Dim extent) {

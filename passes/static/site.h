@@ -28,6 +28,10 @@ class Site {
   // Puts the neutral value where the operator would combine padding with valid rows.
   void Neutralize();
   void MakeGuardedInputsSafe();
+  // Whether the axis is padded, and in no link.
+  bool ObservesPadding(int input, int axis) const;
+  // Whether the extent is a symbol of the node's own, whose count its rule has to Measure.
+  bool Introduces(Dim extent) const;
 
   Values InputValues() const;
   // `value` as an output, with the layouts of its linked axes. The rule sets those of the others.
@@ -55,7 +59,7 @@ Rows* SelectedBy(Scope& scope, const Value& mask, Dim extent);
 // Axes [first, last) as one.
 Padded Merged(Scope& scope, const Padded& x, int first, int last);
 
-// The operators that observe positions, or take a shape from an operand.
+// The operators that observe positions, take a shape from an operand, or mind what padding holds.
 
 // sources.cc
 void LowerNonZero(Site& site);
@@ -86,12 +90,20 @@ void LowerScatterElements(Site& site);
 void LowerReduction(Site& site);
 void LowerMean(Site& site);
 void LowerArgExtreme(Site& site);
+void LowerSoftmax(Site& site);
 void LowerByPosition(Site& site);
+// elementwise.cc
+void LowerCast(Site& site);
+void LowerDivision(Site& site);
+void LowerPartialFunction(Site& site);
+// products.cc, windows.cc
+void LowerEinsum(Site& site);
+void LowerQuantizedProduct(Site& site);
+void LowerWindows(Site& site);
 // layers.cc, resize.cc
 void LowerLayerNormalization(Site& site);
 void LowerGroupNormalization(Site& site);
 void LowerMeanVarianceNormalization(Site& site);
-void LowerAveragePool(Site& site);
 void LowerRecurrent(Site& site);
 void LowerLoss(Site& site);
 void LowerOneHot(Site& site);

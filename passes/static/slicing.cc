@@ -1,5 +1,6 @@
 // Joining, cutting and extending padded tensors.
 #include <algorithm>
+#include <limits>
 
 #include "ops/operands.h"
 #include "passes/static/site.h"
@@ -43,17 +44,46 @@ Padded Cut(Site& site, Padded x, int axis, Dim extent, const SliceRange& range) 
     const int64_t step = size > 1 ? range.step : 1;  // A huge one would overflow.
     const Value* row_numbers =
         Plus(b, site.scope.Count(range.start), Times(b, Iota(b, size), b.Int(step)));
-    x.value = b.Gather(x.value, PlacesOf(b, x, axis, row_numbers), axis);
+    x = Taken(b, x, axis, layout, row_numbers);
   }
   x.axes[axis] = layout;
   return x;
+}
+
+// For entry `index` of a Slice whose step is computed, or whose end may be one that ONNX Runtime
+// reads as "all the way", whichever way the step leads.
+Padded CutAtRunTime(Site& site, Padded x, int axis, int index) {
+  Builder& b = site.b;
+  const auto operand = [&](int input) {
+    return b.Cast(b.Gather(site.inputs[input].value, b.Int(index)), DType::kInt64);
+  };
+  const Dim extent = site.extent(axis);
+  if (extent == 0) return MoveToPlain(b, x, axis, 0);
+  const Value* count = CountAlong(b, x, axis);
+  // Any step beyond the size takes one row, and a huge one would overflow.
+  const Value* step = Clamped(b, operand(4), -x.size(axis), x.size(axis));
+  const Value* is_backward = b.Add(Op::kLess, {step, b.Int(0)});
+  const Value* front = b.Where(is_backward, b.Int(-1), b.Int(0));
+  const Value* back = Plus(b, count, front);
+  const auto resolved = [&](const Value* bound, const Value* least) {
+    return b.Min(b.Max(FromFront(b, bound, count), least), back);
+  };
+  const auto ends_at = [&](int64_t end) { return b.Add(Op::kEqual, {operand(2), b.Int(end)}); };
+  const Value* is_open =
+      b.Add(Op::kOr, {ends_at(kSliceToEnd), ends_at(std::numeric_limits<int32_t>::max())});
+  const Value* start = resolved(operand(1), b.Int(0));
+  const Value* end =
+      b.Where(b.Add(Op::kAnd, {is_open, is_backward}), front, resolved(operand(2), front));
+  site.scope.Measure(extent, StepsWithin(b, b.Add(Op::kSub, {end, start}), step));
+  Rows* layout = site.scope.Compact(extent);
+  return Taken(b, x, axis, layout, Plus(b, start, Times(b, Iota(b, layout->size()), step)));
 }
 
 // Which row of the input each row of a Pad that does not use a constant repeats.
 const Value* RepeatedRows(Builder& b, std::string_view mode, const Value* offsets,
                           const Value* count) {
   const Value* last = b.Add(Op::kSub, {count, b.Int(1)});
-  if (mode == "edge") return b.Min(offsets, last);  // PlacesOf clamps the other side.
+  if (mode == "edge") return b.Max(b.Min(offsets, last), b.Int(0));
   if (mode == "wrap") return b.Add(Op::kMod, {offsets, b.Max(count, b.Int(1))});
   Require(mode == "reflect");
   const Value* period = b.Max(Times(b, last, b.Int(2)), b.Int(1));
@@ -89,8 +119,13 @@ void LowerConcat(Site& site) {
 void LowerSlice(Site& site) {
   const Value& original = *site.node.input(0);
   Padded x = site.inputs[0];
+  int index = -1;
   for (const auto& [axis, range] : SlicedAxes(site.node, site.b.dims())) {
-    if (!range) throw Obstacle("has a computed step, or bounds on which runtimes disagree");
+    ++index;
+    if (!range) {
+      x = CutAtRunTime(site, x, axis, index);
+      continue;
+    }
     if (site.scope.lowering().limits.IsCut(site.node)) {
       site.scope.AddOverflow(
           site.b.Add(Op::kGreater,
@@ -124,7 +159,7 @@ void LowerPad(Site& site) {
   const DType type = x.value->type();
   const Value* filler =
       site.node.input(2) != nullptr ? b.Cast(site.inputs[2].value, type) : Zero(b, type);
-  filler = b.Squeeze(filler, AxesBetween(0, filler->rank()));
+  filler = AsScalar(b, filler);
   const std::vector<Padding> padding = PaddingOf(site.node, b.dims());
   Ints fixed(size_t{2} * x.rank());
   for (int axis = 0; axis < x.rank(); ++axis) {
@@ -139,11 +174,13 @@ void LowerPad(Site& site) {
     const Value* count = CountAlong(b, x, axis);
     const Value* offsets =
         b.Add(Op::kSub, {Iota(b, site.scope.Bound(extent)), site.scope.Count(before)});
-    if (mode != "constant" && (before.range().lo < 0 || after.range().lo < 0)) {
-      throw Obstacle("may both crop and repeat a padded axis, for which there is no rule");
-    }
     if (x.size(axis) == 0) x.value = Resized(b, x.value, axis, 1);
-    const Value* row_numbers = mode == "constant" ? offsets : RepeatedRows(b, mode, offsets, count);
+    const Value* row_numbers = offsets;
+    if (mode != "constant") {  // A negative amount crops first, and what is left is repeated.
+      const Value* first = site.scope.Count(Max(before * -1, 0));
+      const Value* left = Plus(b, count, site.scope.Count(Min(before, 0) + Min(after, 0)));
+      row_numbers = Plus(b, first, RepeatedRows(b, mode, b.Add(Op::kSub, {offsets, first}), left));
+    }
     x = Taken(b, x, axis, site.scope.Compact(extent), row_numbers);
     if (mode != "constant") continue;
     const Value* is_inside = b.Add(

@@ -2,6 +2,7 @@
 #include "ops/contents.h"
 #include "passes/masks/coordinates.h"
 #include "passes/static/ordering.h"
+#include "passes/static/padding.h"
 #include "passes/static/site.h"
 #include "passes/static/tensors.h"
 
@@ -39,6 +40,21 @@ Padded SelectAmongUnequal(Site& site, Padded data, int axis, const Padded& mask,
   return data;
 }
 
+// As in ONNX Runtime, which subtracts in the operands' type, and has no Ceil of doubles.
+const Value* RangeLength(Builder& b, const Value* start, const Value* limit, const Value* delta) {
+  if (!IsFloat(start->type())) {
+    const auto wide = [&](const Value* x) { return b.Cast(x, DType::kInt64); };
+    return StepsWithin(b, b.Add(Op::kSub, {wide(limit), wide(start)}), wide(delta));
+  }
+  const Value* distance = b.Cast(b.Add(Op::kSub, {limit, start}), DType::kDouble);
+  const Value* zero = Zero(b, DType::kDouble);
+  const Value* steps = b.Add(Op::kDiv, {distance, b.Cast(delta, DType::kDouble)});
+  steps = b.Where(b.Add(Op::kGreater, {steps, zero}), steps, zero);  // Also for NaN.
+  const Value* whole = b.Cast(steps, DType::kInt64);
+  const Value* has_rest = b.Add(Op::kGreater, {steps, b.Cast(whole, DType::kDouble)});
+  return Plus(b, whole, b.Cast(has_rest, DType::kInt64));
+}
+
 }  // namespace
 
 Rows* SelectedBy(Scope& scope, const Value& mask, Dim extent) {
@@ -58,14 +74,11 @@ void LowerNonZero(Site& site) {
   Padded positions{flat.axes[0] != nullptr ? flat.axes[0]->Ranks() : Iota(b, rows->size()), {rows}};
   positions = Tightened(site.scope, positions, 0);
 
-  Values coordinates(original.rank());
-  const Value* rest = positions.value;
-  for (int axis = original.rank() - 1; axis > 0; --axis) {
-    const Value* extent = site.scope.Count(Max(original.dim(axis), 1));
-    coordinates[axis] = b.Add(Op::kMod, {rest, extent});
-    rest = b.Add(Op::kDiv, {rest, extent});
+  Values extents = {nullptr};
+  for (int axis = 1; axis < original.rank(); ++axis) {
+    extents.push_back(site.scope.Count(Max(original.dim(axis), 1)));
   }
-  coordinates[0] = rest;
+  Values coordinates = CoordinatesAt(b, positions.value, extents);
   for (const Value*& coordinate : coordinates) coordinate = b.Unsqueeze(coordinate, {0});
   site.Bind({b.Concat(coordinates, 0), {nullptr, positions.axes[0]}});
 }
@@ -108,7 +121,7 @@ void LowerTopK(Site& site) {
   const int64_t k =
       extent.is_constant() ? extent.constant() : std::min(site.scope.Bound(extent), x.size(axis));
   const Neutral worst = site.node.Flag("largest", true) ? Neutral::kLowest : Neutral::kHighest;
-  const Value* filling = NeutralScalar(b, x.value->type(), worst);
+  const Value* filling = Loser(b, x, {axis}, worst);
   const bool may_tie_with_padding = x.axes[axis] != nullptr && k > 0 && site.node.IsOutputUsed(1);
   x = Fill(b, x, {{axis}}, filling);
   const Node& best =
@@ -125,29 +138,17 @@ void LowerTopK(Site& site) {
 
 void LowerRange(Site& site) {
   Builder& b = site.b;
-  const auto operand = [&](int i) {
-    return b.Squeeze(site.inputs[i].value, AxesBetween(0, site.inputs[i].rank()));
-  };
+  const auto operand = [&](int i) { return AsScalar(b, site.inputs[i].value); };
   const Dim extent = site.extent(0);
-  const int64_t bound = site.scope.Bound(extent);
-  if (const Symbol* symbol = extent.AsSymbol(); symbol && symbol->value == site.node.output()->id) {
-    // As in ONNX Runtime, which subtracts in the operands' type, and has no Ceil of doubles.
-    const Value* distance = b.Cast(b.Add(Op::kSub, {operand(1), operand(0)}), DType::kDouble);
-    const Value* steps = b.Add(Op::kDiv, {distance, b.Cast(operand(2), DType::kDouble)});
-    const Value* whole = b.Cast(steps, DType::kInt64);
-    const Value* has_rest = b.Add(Op::kGreater, {steps, b.Cast(whole, DType::kDouble)});
-    const Value* length = Plus(b, whole, b.Cast(has_rest, DType::kInt64));
-    if (site.scope.lowering().limits.Affect(extent)) {
-      site.scope.AddOverflow(b.Add(Op::kGreater, {length, b.Int(bound)}));
-    }
-    site.scope.Define({}, [&] {
-      return Rows::Description::Counted(extent, bound, bound, Clamped(b, length, 0, bound));
-    });
+  if (site.Introduces(extent)) {
+    site.scope.Measure(extent, RangeLength(b, operand(0), operand(1), operand(2)));
   }
   Rows* rows = site.scope.AnyLayout(extent);
-  const Value* numbers =
-      b.Cast(rows != nullptr ? rows->Ranks() : Iota(b, bound), site.node.output()->type());
-  site.Bind({Plus(b, operand(0), Times(b, numbers, operand(2))), {rows}});
+  const Padded ranks{rows != nullptr ? rows->Ranks() : Iota(b, extent.constant()), {rows}};
+  const Value* numbers = b.Cast(Tamed(b, ranks).value, site.node.output()->type());
+  site.scope.Bind(site.node.output(),
+                  ranks.With(Plus(b, operand(0), Times(b, numbers, operand(2)))),
+                  /*is_tame=*/true);
 }
 
 void LowerConstantOfShape(Site& site) {

@@ -63,6 +63,33 @@ const Value* Expanded(Builder& b, const Value* x, const Ints& dims) {
   return x->static_shape() == dims ? x : b.Add(Op::kExpand, {x, b.IntList(dims)});
 }
 
+const Value* AsScalar(Builder& b, const Value* x) {
+  return b.Squeeze(x, AxesBetween(0, x->rank()));
+}
+
+const Value* Gathered(Builder& b, const Value* x, const Value* places, int axis) {
+  if (x->type() != DType::kString) return b.Gather(x, places, axis);
+  // ONNX Runtime copies only the first string of each row.
+  const int last = x->rank() - 1;
+  const Value* columns = b.Gather(b.Transpose(x, MovingAxis(x->rank(), axis, last)), places, last);
+  return b.Transpose(columns, MovingAxis(x->rank(), last, axis));
+}
+
+Values CoordinatesAt(Builder& b, const Value* positions, const Values& extents) {
+  Values coordinates(extents.size());
+  for (size_t axis = extents.size() - 1; axis > 0; --axis) {
+    coordinates[axis] = b.Add(Op::kMod, {positions, extents[axis]});
+    positions = b.Add(Op::kDiv, {positions, extents[axis]});
+  }
+  coordinates[0] = positions;
+  return coordinates;
+}
+
+const Value* StepsWithin(Builder& b, const Value* distance, const Value* step) {
+  const Value* sign = b.Where(b.Add(Op::kLess, {step, b.Int(0)}), b.Int(-1), b.Int(1));
+  return b.Add(Op::kDiv, {Plus(b, distance, b.Add(Op::kSub, {step, sign})), step});
+}
+
 const Value* Along(Builder& b, const Value* vector, int axis, int rank) {
   Ints dims(rank - axis, 1);
   dims[0] = vector->size().constant();

@@ -6,6 +6,7 @@
 #include "ops/strided.h"
 #include "passes/static/forms.h"
 #include "passes/static/ordering.h"
+#include "passes/static/padding.h"
 #include "passes/static/site.h"
 #include "passes/static/tensors.h"
 
@@ -32,10 +33,8 @@ const Value* SortKeys(Builder& b, const Padded& x, int axis) {
   Require(IsNumeric(type) && type != DType::kUint64);
   const DType wide = !IsFloat(type) ? DType::kInt64 : type == DType::kDouble ? type : DType::kFloat;
   const Value* keys =
-      Fill(b, x.With(b.Cast(x.value, wide)), NeutralScalar(b, wide, Neutral::kHighest)).value;
-  std::vector<int> permutation = AxesBetween(0, x.rank());
-  std::rotate(permutation.begin(), permutation.begin() + axis, permutation.begin() + axis + 1);
-  return b.Reshape(b.Transpose(keys, permutation), {x.size(axis), -1});
+      FillWithLosers(b, x.With(b.Cast(x.value, wide)), {axis}, Neutral::kHighest).value;
+  return b.Reshape(b.Transpose(keys, MovingAxis(x.rank(), axis, 0)), {x.size(axis), -1});
 }
 
 // Sorting stably by each column, from the last to the first, sorts by all.

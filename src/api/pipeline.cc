@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "api/examples.h"
 #include "api/interface.h"
+#include "api/open_inputs.h"
 #include "api/opset.h"
 #include "api/progress.h"
 #include "api/rule_selection.h"
@@ -71,7 +72,12 @@ void Rewrite(Model& model, const Options& options, Targeting& targeting, Steps& 
   const bool makes_static = targeting.MakesStatic();
   if (makes_static) {
     progress.Enter("make static");
-    steps.Take("make-static", [&] { MakeStatic(model, limits, report); });
+    const OpenInputs open = PinOpenInputsOnTrial(model);
+    targeting.Enter(Targeting::Stage::kBeforeLowering);
+    if (!open.obstacles.empty()) passes.Run("simplify", rules.simplifying);
+    if (passes.Run("prepare", rules.preparing)) passes.Run("simplify", rules.simplifying);
+    targeting.Enter(Targeting::Stage::kSimplifying);
+    steps.Take("make-static", [&] { MakeStatic(model, limits, open, report); });
     passes.Run("simplify", rules.simplifying);
     if (options.random_inputs) {
       steps.Take("random-inputs", [&] { MakeRandomValuesInputs(model, report); });
@@ -85,6 +91,7 @@ void Rewrite(Model& model, const Options& options, Targeting& targeting, Steps& 
   if (makes_static && !steps.has_stopped()) {
     DeclareFullNms(model);
     CheckStatic(model);
+    NameNodes(model);
     report.cost = CostOf(model);
   }
   steps.Finish(targeting.has_target() ? rules.legalizing : rules.finishing);

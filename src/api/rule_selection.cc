@@ -13,7 +13,8 @@ namespace {
 
 std::vector<RuleInfo> List(const RuleSet& rules) {
   std::vector<RuleInfo> list;
-  for (const Rules* phase : {&rules.simplifying, &rules.finishing, &rules.legalizing}) {
+  for (const Rules* phase :
+       {&rules.simplifying, &rules.finishing, &rules.preparing, &rules.legalizing}) {
     for (const Rule& rule : *phase) {
       if (std::ranges::count(list, rule.name, &RuleInfo::name) > 0) continue;
       list.push_back({std::string(rule.name), std::string(rule.summary)});
@@ -55,7 +56,7 @@ RuleSet SelectRules(RuleSet rules, const Options& options) {
   rules.legalizing.insert(rules.legalizing.end(), rules.finishing.begin(), rules.finishing.end());
   const auto only = NamesMatching(options.only, rules);
   const auto skipped = NamesMatching(options.skip, rules);
-  for (Rules* phase : {&rules.simplifying, &rules.finishing, &rules.legalizing}) {
+  for (Rules* phase : {&rules.simplifying, &rules.finishing, &rules.preparing, &rules.legalizing}) {
     std::erase_if(*phase, [&](const Rule& rule) {
       return skipped.contains(rule.name) || (!only.empty() && !only.contains(rule.name));
     });

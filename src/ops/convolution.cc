@@ -3,53 +3,10 @@
 
 #include "ops/families.h"
 #include "ops/linking.h"
+#include "ops/windows.h"
 
 namespace onnxfold {
 namespace {
-
-// The window along one axis.
-struct Sliding {
-  Dim span;  // From its first element to its last.
-  int64_t stride;
-  int64_t dilation;
-  int64_t before;
-  int64_t after;
-  bool pads_itself;  // By as much as gives one result for each stride.
-
-  // How far the window can move, which is negative if it does not fit.
-  Dim Travel(Dim extent) const { return extent + before + after - span; }
-  // Padding that depends on the extent moves the windows when something is appended.
-  bool is_anchored() const { return !pads_itself || stride == 1; }
-};
-
-Ints ListOfLength(const Node& node, std::string_view name, size_t length, int64_t fallback) {
-  Ints list = node.IntList(name);
-  if (list.empty()) list.assign(length, fallback);
-  Require(list.size() == length);
-  return list;
-}
-
-std::vector<Sliding> WindowOf(const Node& node, std::span<const Dim> kernel) {
-  const size_t rank = kernel.size();
-  const std::string_view auto_pad = node.String("auto_pad", "NOTSET");
-  const Ints strides = ListOfLength(node, "strides", rank, 1);
-  const Ints dilations = ListOfLength(node, "dilations", rank, 1);
-  const Ints pads = ListOfLength(node, "pads", 2 * rank, 0);
-  const bool is_explicit = auto_pad == "NOTSET" || auto_pad.empty();
-  std::vector<Sliding> window;
-  for (size_t i = 0; i < rank; ++i) {
-    Require(strides[i] > 0 && dilations[i] > 0 && pads[i] >= 0 && pads[rank + i] >= 0);
-    Require(is_explicit || (pads[i] == 0 && pads[rank + i] == 0));  // Runtimes differ.
-    window.push_back({(kernel[i] - 1) * dilations[i] + 1, strides[i], dilations[i], pads[i],
-                      pads[rank + i], auto_pad.starts_with("SAME")});
-  }
-  return window;
-}
-
-std::vector<Sliding> WindowOfWeights(const Signature& s, int weights) {
-  Require(s.in(0).rank() > 2 && s.in(weights).rank() == s.in(0).rank());
-  return WindowOf(s.node, std::span(s.in(weights).shape()).subspan(2));
-}
 
 Dim ConvolvedExtent(const Sliding& window, Dim extent) {
   if (window.pads_itself) return CeilDiv(extent, window.stride);
@@ -60,7 +17,7 @@ Dim ConvolvedExtent(const Sliding& window, Dim extent) {
 }
 
 void DescribeConv(Signature& s) {
-  const std::vector<Sliding> window = WindowOfWeights(s, 1);
+  const std::vector<Sliding> window = WindowOf(s.node);
   const bool is_dense = s.node.Int("group", 1) == 1;
   if (is_dense) s.Combine({{0, 1}, {1, 1}}, Neutral::kZero);
   Axes axes{s.Pass({0, 0}), is_dense ? PassBeside(s, {{1, 0}, {2, 0}}) : s.in(1).dim(0)};
@@ -75,16 +32,15 @@ void DescribeConv(Signature& s) {
 // What is neutral here is the zero point, so only the batch is linked.
 void DescribeQuantizedConv(Signature& s) {
   const bool is_integer = s.node.op == Op::kConvInteger;
-  const int weights = is_integer ? 1 : 3;
-  Axes axes{s.Pass({0, 0}), s.in(weights).dim(0)};
-  for (int axis = 2; const Sliding& sliding : WindowOfWeights(s, weights)) {
+  Axes axes{s.Pass({0, 0}), s.in(is_integer ? 1 : 3).dim(0)};
+  for (int axis = 2; const Sliding& sliding : WindowOf(s.node)) {
     axes.emplace_back(ConvolvedExtent(sliding, s.in(0).dim(axis++)));
   }
   s.SetOutput(0, is_integer ? DType::kInt32 : s.type(7), axes);
 }
 
 void DescribeConvTranspose(Signature& s) {
-  const std::vector<Sliding> window = WindowOfWeights(s, 1);
+  const std::vector<Sliding> window = WindowOf(s.node);
   const Dim groups = ExtentAttribute(s.node, "group", 1);
   if (groups == 1) s.Combine({{0, 1}, {1, 0}}, Neutral::kZero);
   Axes axes{s.Pass({0, 0}),
@@ -146,13 +102,11 @@ std::optional<Neutral> NeutralOfPool(const Node& pool, const Sliding& window, Di
 }
 
 void DescribePool(Signature& s) {
-  const Ints kernel = s.node.IntList("kernel_shape");
-  Require(s.in(0).rank() == std::ssize(kernel) + 2 && !s.node.Flag("channels_last"));
+  Require(!s.node.Flag("channels_last"));
   // The indices of a MaxPool count through the whole tensor.
   const bool is_linked = !s.node.IsOutputUsed(1);
   Axes axes = PassLeading(s, is_linked ? 2 : 0);
-  for (int axis = 2;
-       const Sliding& sliding : WindowOf(s.node, Shape(kernel.begin(), kernel.end()))) {
+  for (int axis = 2; const Sliding& sliding : WindowOf(s.node)) {
     const Dim extent = s.in(0).dim(axis);
     if (sliding.pads_itself && sliding.dilation > 1) {
       axes[axis] = s.Unknown(0, axis);  // ONNX Runtime pads as if there were no dilation.

@@ -1,4 +1,6 @@
 // Einsum, whose equation is a list of links.
+#include "ops/einsum.h"
+
 #include <algorithm>
 #include <map>
 
@@ -26,12 +28,10 @@ std::vector<Label> LabelsOf(std::string_view term, int ellipsis_rank) {
 // An extent of 1 is repeated, and a label that is twice in one operand takes a diagonal. Only the
 // plain case is a link.
 Axis AxisOf(Signature& s, const Ports& ports, bool is_summed) {
-  Dim extent = 1;
+  const Dim extent = ExtentOfLabel(s.node, ports);
   Ports walked;
   for (const Port port : ports) {
-    const Dim dim = s.in(port.input).dim(port.axis);
-    extent = Broadcast(extent, dim);
-    if (dim != 1) walked.push_back(port);
+    if (s.in(port.input).dim(port.axis) != 1) walked.push_back(port);
   }
   if (walked.empty()) walked = ports;
   if (std::ranges::adjacent_find(walked, {}, &Port::input) != walked.end() ||
@@ -43,15 +43,33 @@ Axis AxisOf(Signature& s, const Ports& ports, bool is_summed) {
 }
 
 void DescribeEinsum(Signature& s) {
-  const std::string equation =
-      absl::StrReplaceAll(s.node.String("equation", ""), {{" ", ""}, {"...", "."}});
-  const std::vector<std::string_view> sides = absl::StrSplit(equation, "->");
+  const Equation equation = EquationOf(s.node);
+  for (const Ports& ports : equation.summed) AxisOf(s, ports, /*is_summed=*/true);
+  Axes axes;
+  for (const Ports& ports : equation.kept) axes.push_back(AxisOf(s, ports, /*is_summed=*/false));
+  s.SetOutput(0, s.type(0), axes);
+}
+
+}  // namespace
+
+Dim ExtentOfLabel(const Node& einsum, const Ports& ports) {
+  Dim extent = 1;
+  for (const Port port : ports)
+    extent = Broadcast(extent, einsum.input(port.input)->dim(port.axis));
+  return extent;
+}
+
+Equation EquationOf(const Node& einsum) {
+  const std::string text =
+      absl::StrReplaceAll(einsum.String("equation", ""), {{" ", ""}, {"...", "."}});
+  const std::vector<std::string_view> sides = absl::StrSplit(text, "->");
   const std::vector<std::string_view> terms = absl::StrSplit(sides[0], ',');
-  Require(sides.size() <= 2 && std::ssize(terms) == s.node.input_count());
+  Require(sides.size() <= 2 && std::ssize(terms) == einsum.input_count() &&
+          std::ranges::count(einsum.inputs, nullptr) == 0);
   std::map<Label, Ports> ports;
   int ellipsis_rank = 0;
   for (int input = 0; input < std::ssize(terms); ++input) {
-    const int rank = s.in(input).rank();
+    const int rank = einsum.input(input)->rank();
     const int covered = rank + 1 - static_cast<int>(terms[input].size());
     const std::vector<Label> labels = LabelsOf(terms[input], covered);
     Require(std::ssize(labels) == rank);
@@ -60,21 +78,19 @@ void DescribeEinsum(Signature& s) {
       ellipsis_rank = std::max(ellipsis_rank, -labels[axis]);
     }
   }
+  Equation equation;
   std::vector<Label> kept;
   if (sides.size() == 2) kept = LabelsOf(sides[1], ellipsis_rank);
   for (const auto& [label, its_ports] : ports) {
     if (sides.size() == 1 && (label < 0 || its_ports.size() == 1)) kept.push_back(label);
-    if (std::ranges::count(kept, label) == 0) AxisOf(s, its_ports, /*is_summed=*/true);
+    if (std::ranges::count(kept, label) == 0) equation.summed.push_back(its_ports);
   }
-  Axes axes;
   for (const Label label : kept) {
     Require(ports.contains(label) && std::ranges::count(kept, label) == 1);
-    axes.push_back(AxisOf(s, ports[label], /*is_summed=*/false));
+    equation.kept.push_back(ports[label]);
   }
-  s.SetOutput(0, s.type(0), axes);
+  return equation;
 }
-
-}  // namespace
 
 std::vector<OpInfo> EinsumOps() { return {{"Einsum", DescribeEinsum}}; }
 

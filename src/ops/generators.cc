@@ -6,6 +6,7 @@
 #include "ops/families.h"
 #include "ops/linking.h"
 #include "ops/strided.h"
+#include "ops/value_range.h"
 
 namespace onnxfold {
 namespace {
@@ -64,6 +65,25 @@ std::optional<Dim> WholeOperand(const Signature& s, int input) {
   return contents->front();
 }
 
+// From the ranges of the operands alone.
+std::optional<Dim> LongestRange(const Signature& s) {
+  const Bounds start = ValueRange(s.in(0));
+  const Bounds limit = ValueRange(s.in(1));
+  const Bounds delta = ValueRange(s.in(2));
+  const double least_step = IsFloat(s.type(0)) ? 0 : 1;
+  const auto steps = [&](double distance, double step) {
+    if (distance <= 0) return 0.0;
+    // The distance is computed in the operands' type, which may round it up.
+    if (s.type(0) == DType::kFloat && distance < std::numeric_limits<float>::max()) {
+      distance = static_cast<float>(distance);
+    }
+    return step > 0 || least_step > 0 ? std::ceil(distance / std::max(step, least_step))
+                                      : Bounds::kInfinity;
+  };
+  return WholePartBelow(std::max(delta.hi > 0 ? steps(limit.hi - start.lo, delta.lo) : 0,
+                                 delta.lo < 0 ? steps(start.hi - limit.lo, -delta.hi) : 0));
+}
+
 Dim RangeLength(const Signature& s) {
   const std::optional<Dim> start = WholeOperand(s, 0);
   const std::optional<Dim> limit = WholeOperand(s, 1);
@@ -71,7 +91,7 @@ Dim RangeLength(const Signature& s) {
   // Between two unbounded numbers, the length gets a symbol of its own, which --max-rows can bound.
   if (start && limit && start->is_data_dependent() && !start->range().has_upper() &&
       (*limit - *start).is_data_dependent()) {
-    return s.Selected(0, 0, std::nullopt);
+    return s.Selected(0, 0, LongestRange(s));
   }
   if (start && limit && delta && delta->range().lo > 0) {
     return Max(CeilDiv(*limit - *start, *delta), 0);
@@ -80,7 +100,7 @@ Dim RangeLength(const Signature& s) {
     return Max(CeilDiv(*start - *limit, *delta * -1), 0);
   }
   if (!std::ranges::all_of(s.node.inputs, &Value::tensor)) {
-    return s.Selected(0, 0, std::nullopt);
+    return s.Selected(0, 0, LongestRange(s));
   }
   const auto number = [&](int input) { return s.in(input).tensor()->ToDoubles()[0]; };
   // ONNX's inference subtracts and divides in the operands' type, and ONNX Runtime divides in

@@ -4,6 +4,7 @@
 #include "onnxfold/ir/error.h"
 #include "ops/families.h"
 #include "ops/strided.h"
+#include "ops/value_range.h"
 
 namespace onnxfold {
 namespace {
@@ -167,14 +168,18 @@ std::vector<Tensor> ScatterElementsKernel(const Call& call) {
   return {Scatter(call, AddressedElements(call))};
 }
 
+Dim DepthOf(const Signature& s, int axis) {
+  const Value& depth = s.in(1);
+  Require(depth.size() == 1);
+  if (depth.tensor() != nullptr) return std::max<int64_t>(depth.tensor()->ToInts()[0], 0);
+  if (IsIndex(depth.type())) return Max(s.Contents(1)[0], 0);
+  return s.Selected(0, axis, WholePartBelow(ValueRange(depth).hi));
+}
+
 void DescribeOneHot(Signature& s) {
   Axes axes = s.PassExcept(0);
   const int axis = NormalizeAxis(s.node.Int("axis", -1), s.in(0).rank() + 1);
-  Require(s.in(1).size() == 1);
-  const Tensor* depth = s.in(1).tensor();
-  axes.insert(axes.begin() + axis, depth != nullptr ? Dim(std::max<int64_t>(depth->ToInts()[0], 0))
-                                   : IsIndex(s.type(1)) ? Max(s.Contents(1)[0], 0)
-                                                        : s.Unknown(0, axis));
+  axes.insert(axes.begin() + axis, DepthOf(s, axis));
   s.SetOutput(0, s.type(2), axes);
 }
 

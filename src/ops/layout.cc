@@ -31,6 +31,15 @@ Axes Regrouped(Signature& s, const Shape& shape) {
   return axes;
 }
 
+// For an element of a Reshape's target that may also be 0 or -1. Only in an empty tensor can an
+// extent exceed the number of elements.
+std::optional<Dim> MostOfExtent(const Value& data, int axis, Dim element) {
+  if (!data.has_rank()) return std::nullopt;
+  if (data.size().range().lo > 0) return data.size();
+  if (!element.range().has_upper()) return std::nullopt;
+  return Max(Max(data.size(), element.range().hi), axis < data.rank() ? data.dim(axis) : 0);
+}
+
 void DescribeReshape(Signature& s) {
   const Value& data = s.in(0);
   const std::vector<Dim> target = s.Contents(1);
@@ -64,7 +73,8 @@ void DescribeReshape(Signature& s) {
       shape[axis] = target[axis];
     }
   }
-  for (const int axis : open) shape[axis] = s.Unknown(0, axis);
+  for (const int axis : open)
+    shape[axis] = s.Unknown(0, axis, MostOfExtent(data, axis, target[axis]));
   if (data.has_rank()) Require(!ProvablyDifferent(Product(shape), data.size()));
   s.SetOutput(0, s.type(0), Regrouped(s, shape));
 }

@@ -26,6 +26,7 @@ Axes UnlinkedProductAxes(const Signature& s, int a, int b) {
 // Input 0 times input `b`. The others are scales, zero points and biases, of which those in
 // `of_rows` may have an element for each row, and the rest one for each column.
 Axes QuantizedProductAxes(Signature& s, int b, InputSet of_rows) {
+  bool are_columns_alike = true;
   for (int i = 1; i < s.node.input_count(); ++i) {
     if (i == b || !s.has(i)) continue;
     const Value& parameter = s.in(i);
@@ -33,8 +34,9 @@ Axes QuantizedProductAxes(Signature& s, int b, InputSet of_rows) {
         (Contains(of_rows, i) && parameter.size() != 1)) {
       return UnlinkedProductAxes(s, 0, b);
     }
+    are_columns_alike &= parameter.size() == 1;
   }
-  return ProductAxes(s, 0, b, /*links_columns=*/false);
+  return ProductAxes(s, 0, b, /*links_columns=*/are_columns_alike);
 }
 
 void DescribeMatMulInteger(Signature& s) {
@@ -84,14 +86,9 @@ void DescribeGemm(Signature& s) {
   const int columns = s.node.Flag("transB") ? 0 : 1;
   s.Combine({{0, 1 - rows}, {1, 1 - columns}}, Neutral::kZero);
   // The addend broadcasts to the product, and never the other way.
-  const auto with_addend = [&](Port port, int from_end) {
-    if (!s.has(2) || s.in(2).rank() < from_end ||
-        s.in(2).dim(-from_end) != s.in(port.input).dim(port.axis)) {
-      return s.Pass(port);
-    }
-    return s.PassAll({port, {2, -from_end}});
-  };
-  s.SetOutput(0, s.type(0), Axes{with_addend({0, rows}, 2), with_addend({1, columns}, 1)});
+  s.SetOutput(
+      0, s.type(0),
+      Axes{PassBeside(s, {{0, rows}}, {{2, -2}}), PassBeside(s, {{1, columns}}, {{2, -1}})});
 }
 
 }  // namespace

@@ -59,6 +59,13 @@ std::vector<int> AxesBetween(int first, int last) {
   return axes;
 }
 
+std::vector<int> MovingAxis(int rank, int from, int to) {
+  std::vector<int> permutation = AxesBetween(0, rank);
+  permutation.erase(permutation.begin() + from);
+  permutation.insert(permutation.begin() + to, from);
+  return permutation;
+}
+
 std::vector<int> NormalizeAxes(const Ints& axes, int rank) {
   std::vector<int> normalized;
   for (const int64_t axis : axes) {

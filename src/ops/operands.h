@@ -13,6 +13,9 @@ namespace onnxfold {
 // From `first` up to but not including `last`.
 std::vector<int> AxesBetween(int first, int last);
 
+// The permutation that moves one axis, and keeps the order of the others.
+std::vector<int> MovingAxis(int rank, int from, int to);
+
 // The attribute "axis", for the operators that take it to be 0 where it is absent.
 inline int AxisOf(const Node& node) { return node.input(0)->Axis(node.Int("axis", 0)); }
 

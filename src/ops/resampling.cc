@@ -5,6 +5,7 @@
 #include "ops/families.h"
 #include "ops/linking.h"
 #include "ops/operands.h"
+#include "ops/value_range.h"
 
 namespace onnxfold {
 namespace {
@@ -32,6 +33,7 @@ std::optional<Dim> Scaled(Dim extent, float scale) {
 struct Resizing {
   std::optional<Dim> extent;
   bool is_kept = false;
+  std::optional<Dim> at_most = {};  // Without an extent.
 };
 
 std::vector<Resizing> BySizes(const Signature& s, const std::vector<int>& axes) {
@@ -48,16 +50,29 @@ std::vector<Resizing> BySizes(const Signature& s, const std::vector<int>& axes) 
   return resizings;
 }
 
+Resizing ByScale(Dim extent, Bounds scale) {
+  Resizing resizing;
+  if (scale.lo == scale.hi)
+    resizing = {Scaled(extent, static_cast<float>(scale.hi)), scale.hi == 1};
+  if (extent.range().has_upper()) {
+    constexpr double kRounding = 1 + 0x1p-22;
+    resizing.at_most =
+        WholePartBelow(static_cast<double>(extent.range().hi) * scale.hi * kRounding);
+  }
+  return resizing;
+}
+
 std::vector<Resizing> ByScales(const Signature& s, const std::vector<int>& axes, bool crops) {
   std::vector<Resizing> resizings(axes.size());
+  if (crops) return resizings;  // Runtimes differ on whether the region scales the result.
   const auto* attribute = s.node.Find<std::vector<float>>("scales");
-  const Tensor* operand = attribute ? nullptr : s.in(s.node.opset < 11 ? 1 : 2).tensor();
-  // Runtimes differ on whether the region of interest scales the result.
-  if (crops || (attribute == nullptr && operand == nullptr)) return resizings;
-  const std::vector<float> scales = attribute ? *attribute : operand->ToFloats();
-  Require(scales.size() == axes.size());
-  for (size_t i = 0; i < axes.size(); ++i) {
-    resizings[i] = {Scaled(s.in(0).dim(axes[i]), scales[i]), scales[i] == 1};
+  const Value* operand = attribute ? nullptr : &s.in(s.node.opset < 11 ? 1 : 2);
+  Require(attribute ? attribute->size() == axes.size()
+                    : operand->tensor() == nullptr || operand->size() == std::ssize(axes));
+  for (int i = 0; i < std::ssize(axes); ++i) {
+    const Bounds scale =
+        attribute ? Bounds{(*attribute)[i], (*attribute)[i]} : ElementRange(*operand, i);
+    resizings[i] = ByScale(s.in(0).dim(axes[i]), scale);
   }
   return resizings;
 }
@@ -78,7 +93,7 @@ void DescribeResize(Signature& s) {
   const bool data_decides =
       s.node.input_count() > 1 && s.node.inputs.back()->facts.is_data_dependent;
   Axes result;
-  for (int axis = 0; const auto& [extent, is_kept] : resizings) {
+  for (int axis = 0; const auto& [extent, is_kept, at_most] : resizings) {
     // An interpolation reads its neighbors even with the weight 0, and they may be NaN.
     const bool reads_one = s.node.String("mode", "nearest") == "nearest" || (rank >= 4 && axis < 2);
     if (is_kept && reads_one && !coordinates.starts_with("tf_")) {
@@ -86,7 +101,8 @@ void DescribeResize(Signature& s) {
     } else if (extent) {
       result.emplace_back(*extent);
     } else {
-      result.emplace_back(data_decides ? s.Selected(0, axis, {}) : s.Unknown(0, axis));
+      result.emplace_back(data_decides ? s.Selected(0, axis, at_most)
+                                       : s.Unknown(0, axis, at_most));
     }
     ++axis;
   }

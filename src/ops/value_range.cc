@@ -78,6 +78,21 @@ Bounds Multiplied(Bounds a, Bounds b, DType type) {
   return AsComputedIn(type, Product(a, b));
 }
 
+// Each addition may round away from zero.
+Bounds SumOfFloats(Bounds term, double count, DType type) {
+  const double growth = std::pow(1 + (BitsOf(type) == 16 ? 0x1p-8 : 0x1p-24), count);
+  return AsComputedIn(type, Product(term, {0, count * growth}));
+}
+
+// Null unless the value is the iteration number of a Loop that has a limit.
+const Value* TripLimitOfCounter(const Value& value) {
+  const Node* loop = value.graph->owner;
+  return loop != nullptr && loop->op == Op::kLoop && !value.graph->inputs.empty() &&
+                 value.graph->inputs[0].value == &value
+             ? loop->input(0)
+             : nullptr;
+}
+
 class RangeFinder {
  public:
   Bounds Of(const Value& value) {
@@ -92,6 +107,8 @@ class RangeFinder {
       return FromInterval(range);
     }
     if (const auto found = found_.find(&value); found != found_.end()) return found->second;
+    if (const Value* trips = TripLimitOfCounter(value))
+      return {0, std::max(Of(*trips).hi - 1, 0.0)};
     if (value.producer == nullptr || depth_left_ == 0 || --budget_ < 0) return limits;
     // What comes before a clamp on both sides hardly matters, and must not use up the budget.
     const bool clamps = ClampsBothSides(*value.producer);
@@ -144,6 +161,11 @@ class RangeFinder {
         return computed(
             AsComputedIn(DType::kDouble, Product(in(0), {1 / divisor.hi, 1 / divisor.lo})));
       }
+      case Op::kMod: {
+        const Bounds divisor = in(1);
+        if (IsFloat(output.type()) || node.Flag("fmod") || divisor.lo < 0) return {};
+        return {0, std::max(divisor.hi - 1, 0.0)};
+      }
       case Op::kNeg:
         return computed(Negated(in(0)));
       case Op::kCast:
@@ -164,7 +186,8 @@ class RangeFinder {
       case Op::kClip: {
         const Bounds raised = node.input(1) != nullptr ? Greater(in(0), in(1)) : in(0);
         const Bounds clipped = node.input(2) != nullptr ? Lesser(raised, in(2)) : raised;
-        return computed(clipped);  // An omitted bound is the type's limit, and not infinity.
+        // An omitted bound is the type's limit, and not infinity. An old one was a float attribute.
+        return ClampsBothSides(node) && node.opset >= 11 ? clipped : computed(clipped);
       }
       case Op::kAbs: {
         const Bounds x = in(0);
@@ -188,10 +211,13 @@ class RangeFinder {
         return IsFloat(output.type()) ? Bounds{} : Hull(in(0), {0, 0});
       case Op::kReduceSum:
       case Op::kCumSum: {
-        const Bounds terms{0, FromInterval(node.input(0)->size().range()).hi};
-        const Bounds sum = Product(in(0), terms);
-        if (!IsFloat(output.type())) return computed(sum);
-        return {sum.lo >= 0 ? 0 : -kInfinity, sum.hi <= 0 ? 0 : kInfinity};
+        const double count = FromInterval(node.input(0)->size().range()).hi;
+        if (IsFloat(output.type())) return SumOfFloats(in(0), count, output.type());
+        return computed(Product(in(0), {0, count}));
+      }
+      case Op::kConstantOfShape: {
+        const auto* filler = node.Find<Tensor>("value");
+        return filler != nullptr ? OfConstant(*filler) : Bounds{0, 0};
       }
       case Op::kNonZero:
         return PositionsBelow(node.input(0)->size());
@@ -223,5 +249,24 @@ Interval Bounds::ToInterval() const {
 }
 
 Bounds ValueRange(const Value& value) { return RangeFinder().Of(value); }
+
+Bounds ElementRange(const Value& vector, int64_t index) {
+  if (const Tensor* tensor = vector.tensor(); tensor != nullptr && index < tensor->size()) {
+    const double element = tensor->ToDoubles()[index];
+    return {element, element};
+  }
+  const Node* concat = vector.ProducedBy(Op::kConcat);
+  for (const Value* piece : concat != nullptr ? concat->inputs : Values{}) {
+    if (!piece->static_shape()) break;
+    if (index < piece->size().constant()) return ElementRange(*piece, index);
+    index -= piece->size().constant();
+  }
+  return ValueRange(vector);
+}
+
+std::optional<Dim> WholePartBelow(double most) {
+  if (std::isnan(most) || most >= kLargestExact) return std::nullopt;
+  return static_cast<int64_t>(std::max(most, 0.0));
+}
 
 }  // namespace onnxfold

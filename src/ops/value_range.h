@@ -1,6 +1,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 
 #include "onnxfold/dim/interval.h"
 #include "onnxfold/ir/graph.h"
@@ -19,5 +20,10 @@ struct Bounds {
 
 // Looks a short way up the graph, for operators such as Clip, Sigmoid and Cast.
 Bounds ValueRange(const Value& value);
+// The same for one element of a vector.
+Bounds ElementRange(const Value& vector, int64_t index);
+
+// The bound on an extent that is the whole part of a number up to `most`, if that is finite.
+std::optional<Dim> WholePartBelow(double most);
 
 }  // namespace onnxfold

@@ -28,10 +28,14 @@ Dim Either(Model& model, const Value& value, int axis, Dim a, Dim b, bool choice
   Interval range = Hull(a.range(), b.range());
   range.lo = std::max<int64_t>(range.lo, 0);
   range.hi = std::max(range.hi, range.lo);
+  // This is how a Loop sees by how much an If lets a carried value grow.
+  const bool has_bound =
+      !range.has_upper() && IsVisible(model, *value.graph, a) && IsVisible(model, *value.graph, b);
   return model.dims().Intern(
       {.value = value.id,
        .index = axis,
        .range = range,
+       .bound = has_bound ? std::optional(Max(a, b)) : std::nullopt,
        .is_data_dependent = choice_is_data || a.is_data_dependent() || b.is_data_dependent()});
 }
 
@@ -129,12 +133,13 @@ class Iteration {
     bool narrowed = false;
     for (int axis = 0; axis < carried.input->rank(); ++axis) {
       const Dim dim = carried.input->dim(axis);
-      const Dim next = carried.output->dim(axis);
+      Dim next = carried.output->dim(axis);
+      if (const Symbol* chosen = next.AsSymbol()) next = chosen->bound.value_or(next);
       if (dim == (*carried.initial)[axis]) continue;
       const Interval initial = (*carried.initial)[axis].range();
       const Interval growth{0, std::max<int64_t>((next - dim).range().hi, 0)};
-      const int64_t most =
-          std::min(Hull(initial, next.range()).hi, (initial + iterations * growth).hi);
+      const int64_t most = std::min(Hull(initial, carried.output->dim(axis).range()).hi,
+                                    (initial + iterations * growth).hi);
       if (most == Interval::kNoUpper || dim.AsSymbol() == nullptr) continue;
       Symbol bounded = *dim.AsSymbol();
       bounded.range.hi = std::max<int64_t>(most, 1);

@@ -14,6 +14,7 @@ ROWS = 6
 WIDTH = 4
 POISON = [np.nan, np.inf, -np.inf, 3e38, -3e38]
 TO_END = 2**63 - 1
+INT64 = TensorProto.INT64
 STEPS = []
 
 
@@ -37,7 +38,7 @@ def need(condition):
 class Program:
     def __init__(self, seed):
         self.random = random.Random(seed)
-        self.opset = self.random.choice([13, 17, 18, 21])
+        self.opset = self.random.choice([13, 17, 18, 21, 23])
         self.nodes, self.constants, self.values, self.results = [], [], [], []
         self.names = 0
 
@@ -63,7 +64,7 @@ class Program:
         return self.floats(np.random.default_rng(self.names).uniform(-1, 1, dims))
 
     def op(self, op_type, *inputs, outputs=1, **attributes):
-        names = [self.fresh("v") for _ in range(outputs)]
+        names = [self.fresh("t") for _ in range(outputs)]
         inputs = [x.name if isinstance(x, Value) else x for x in inputs]
         self.nodes.append(helper.make_node(op_type, inputs, names, **attributes))
         return names[0] if outputs == 1 else names
@@ -108,6 +109,10 @@ class Program:
         if self.random.random() < 0.4:
             indices = self.op("Sub", indices, extent)
         return indices, source.dims[0]
+
+    def is_odd(self, count):
+        """A choice that data makes, and of which inference knows nothing."""
+        return self.op("Equal", self.op("Mod", count, self.ints(2)), self.ints(1))
 
     def finite(self, x):
         """For operators on whose NaN inputs ONNX makes no promise."""
@@ -176,10 +181,10 @@ def generate(seed):
     outputs = [info(v.name, dims=[None] * len(v.dims)) for v in program.results or program.values]
     graph = helper.make_graph(program.nodes, "masked", inputs, outputs, program.constants)
     opsets = [helper.make_opsetid("", program.opset)]
-    return helper.make_model(graph, opset_imports=opsets, ir_version=10)
+    return helper.make_model(graph, opset_imports=opsets, ir_version=11)
 
 
-def feeds(seed):
+def feeds(seed, poison=POISON):
     """One for each count of the first mask, and two more. Real rows sometimes tie."""
     rng = np.random.default_rng(seed)
     for count, other in [
@@ -195,6 +200,6 @@ def feeds(seed):
                 if seed % 2
                 else rng.uniform(-2, 2, (ROWS, WIDTH))
             )
-            poison = rng.choice(POISON, (ROWS, WIDTH))
-            feed[data] = np.where(masks[mask][:, None], real, poison).astype(np.float32)
+            left_out = rng.choice(poison, (ROWS, WIDTH))
+            feed[data] = np.where(masks[mask][:, None], real, left_out).astype(np.float32)
         yield feed

@@ -51,6 +51,18 @@ def run(model, feeds):
     return isolated(run_in_this_process, model, feeds)
 
 
+def runs_with(model, feeds):
+    """The feeds on which the model runs: it may index an empty axis, for one."""
+
+    def runs(feed):
+        try:
+            return bool(run(model, [feed]))
+        except RunError:
+            return False
+
+    return [feed for feed in feeds if runs(feed)]
+
+
 def map_on_all_cores(function, items):
     """Threads suffice: they spend their time waiting for onnxfold or for a worker."""
     with ThreadPoolExecutor(min(os.cpu_count() or 1, 8)) as pool:

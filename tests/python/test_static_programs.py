@@ -4,6 +4,7 @@ ONNXFOLD_PROGRAMS=N runs the first N seeds, and ONNXFOLD_PROGRAMS=A:B those from
 """
 
 import os
+import re
 
 import numpy as np
 import onnx
@@ -14,24 +15,13 @@ import oracle
 import runtime
 from sweep import sweep
 
-SEEDS = range(*map(int, os.environ.get("ONNXFOLD_PROGRAMS", "300").split(":")))
-
-
-def runs_with(model, feeds):
-    """The feeds on which the original runs: it may index an empty axis, for one."""
-
-    def runs(feed):
-        try:
-            return bool(runtime.run(model, [feed]))
-        except runtime.RunError:
-            return False
-
-    return [feed for feed in feeds if runs(feed)]
+DEFAULT_PROGRAMS = 350
+SEEDS = range(*map(int, os.environ.get("ONNXFOLD_PROGRAMS", str(DEFAULT_PROGRAMS)).split(":")))
 
 
 def check_seed(seed):
     model = masked_programs.generate(seed)
-    feeds = runs_with(model, masked_programs.feeds(seed))
+    feeds = runtime.runs_with(model, masked_programs.feeds(seed))
     if not feeds:
         return "original does not run"
     try:
@@ -49,7 +39,7 @@ def check_overflow(seed):
     bound = 3
     model = masked_programs.generate(seed)
     selected = next(n.output[0] for n in model.graph.node if "a" in n.input)
-    feeds = runs_with(model, masked_programs.feeds(seed))
+    feeds = runtime.runs_with(model, masked_programs.feeds(seed))
     if not feeds or not any(selected in node.input for node in oracle.all_nodes(model)):
         return "not applicable"
     result = command.optimize(model, "--static", "--max-rows", f"{selected}={bound}")
@@ -68,6 +58,14 @@ def check_overflow(seed):
 
 def test_static_programs_are_exact():
     assert sweep(check_seed, SEEDS)["checked"] >= 0.9 * len(SEEDS)
+
+
+def test_every_operator_with_a_rule_takes_part():
+    dispatch = (command.REPOSITORY / "passes/static/dispatch.cc").read_text(encoding="utf-8")
+    with_rules = set(re.findall(r"case Op::k(\w+):", dispatch)) - {"Scatter"}  # Its rule refuses.
+    assert len(with_rules) > 60
+    programs = map(masked_programs.generate, range(DEFAULT_PROGRAMS))
+    assert not with_rules - {node.op_type for p in programs for node in oracle.all_nodes(p)}
 
 
 def test_rows_are_never_lost_silently():

@@ -38,7 +38,7 @@ Result Apply(std::string_view names, std::string bytes, const RuleTest& test) {
   wanted.insert("fold-constants");
   const RuleSet all = AllRules();
   Rules rules;
-  for (const Rules* phase : {&all.simplifying, &all.finishing, &all.legalizing}) {
+  for (const Rules* phase : {&all.simplifying, &all.finishing, &all.preparing, &all.legalizing}) {
     for (const Rule& rule : *phase) {
       if (wanted.erase(rule.name) > 0) rules.push_back(rule);
     }

@@ -1,4 +1,5 @@
 // The contract of a static result. tests/python/test_static_programs.py tries every padding rule.
+#include "absl/strings/str_format.h"
 #include "tests/support/rewriting.h"
 
 namespace onnxfold {
@@ -85,6 +86,38 @@ TEST(MakeStatic, BoundsAnExtentByTheRangeOfItsOperand) {
   EXPECT_THAT(Outputs(model, {{"x", Floats({}, {-7})}})["y_count"], ElementsAre(0));
 }
 
+TEST(MakeStatic, ComputesOnlyTheRowsThatALaterSliceKeeps) {
+  std::string bytes = Serialized(R"(
+    g (float[100,8] x, bool[100] m, float[8,8] w) => (float[?,8] y) <int64[1] zero = {0}, int64[1] five = {5}> {
+      rows = Compress<axis = 0>(x, m)
+      product = MatMul(rows, w)
+      sum = Add(product, rows)
+      y = Slice(sum, zero, five)
+    })");
+  const absl::StatusOr<Report> report = OptimizeSerialized(bytes, {.make_static = true});
+  ASSERT_TRUE(report.ok()) << report.status();
+  EXPECT_EQ(report->cost.multiply_adds, 5 * 8 * 8);
+}
+
+TEST(MakeStatic, BoundsARangeByALaterSlice) {
+  const std::string model = MadeStatic(R"(
+    g (int64 n) => (int64[?] y) <int64 two = {2}, int64[1] zero = {0}, int64[1] three = {3}> {
+      all = Range(two, n, two)
+      y = Slice(all, zero, three)
+    })");
+  EXPECT_THAT(Outputs(model, {{"n", Int64s({}, {1000})}})["y"], ElementsAre(2, 4, 6));
+  EXPECT_THAT(Outputs(model, {{"n", Int64s({}, {5})}})["y"], ElementsAre(2, 4, 0));
+}
+
+TEST(MakeStatic, BoundsARangeOfFloatsBehindAClip) {
+  const std::string model = MadeStatic(R"(
+    g (float x) => (float[?] y) <float zero = {0}, float half = {0.5}, float two = {2}> {
+      limit = Clip(x, zero, two)
+      y = Range(zero, limit, half)
+    })");
+  EXPECT_THAT(Outputs(model, {{"x", Floats({}, {1.25})}})["y"], ElementsAre(0, 0.5, 1, 0));
+}
+
 TEST(MakeStatic, CastsNoNanOfThePaddingToAnIndex) {
   const std::string model = MadeStatic(R"(
     g (float[3] x, bool[3] m) => (float[?] y) <float most = {2}, float[3] table = {5, 6, 7}> {
@@ -131,6 +164,36 @@ TEST(MaxRows, BoundsALengthAndNotItsEnds) {
   }
 }
 
+TEST(MaxRows, BoundsAnExtentAndNotTheAmountsThatCancelInIt) {
+  const std::string model = MadeStatic(R"(
+    g (int64[2] pads) => (float[?] y) <float[4] x = {1, 2, 3, 4}> { y = Pad(x, pads) })",
+                                       {{"y", 5}});
+  auto outputs = Outputs(model, {{"pads", Int64s({2}, {-3, 4})}});
+  EXPECT_THAT(outputs["y"], ElementsAre(4, 0, 0, 0, 0));
+  EXPECT_THAT(outputs["y_count"], ElementsAre(5));
+  EXPECT_THAT(outputs["onnxfold_overflow"], ElementsAre(0));
+  outputs = Outputs(model, {{"pads", Int64s({2}, {2, 0})}});
+  EXPECT_THAT(outputs["y"], ElementsAre(0, 0, 1, 2, 3));
+  EXPECT_THAT(outputs["y_count"], ElementsAre(5));
+  EXPECT_THAT(outputs["onnxfold_overflow"], ElementsAre(1));
+}
+
+TEST(MaxRows, BoundsADifferenceOrAProductOfInputs) {
+  for (const auto& [op, within, beyond] : {std::tuple("Sub", 97, 96), std::tuple("Mul", 0, 1)}) {
+    const std::string model = MadeStatic(
+        absl::StrFormat(
+            "g (int64[1] a, int64[1] b) => (float[?] y) { n = %s(a, b) y = ConstantOfShape(n) }",
+            op),
+        {{"y", 3}});
+    const auto overflow = [&](int64_t b) {
+      return Outputs(model,
+                     {{"a", Int64s({1}, {100})}, {"b", Int64s({1}, {b})}})["onnxfold_overflow"];
+    };
+    EXPECT_THAT(overflow(within), ElementsAre(0)) << op;
+    EXPECT_THAT(overflow(beyond), ElementsAre(1)) << op;
+  }
+}
+
 TEST(MaxRows, KeepsIndicesInRangeOfDataThatWasCutShort) {
   const std::string model = MadeStatic(R"(
     g (float[3,2] x, bool[3] m) => (float[3,1] y) <int64[3,1] i = {0, 1, 0}> {
@@ -154,7 +217,8 @@ TEST(RandomInputs, TakeThePlaceOfRandomOperators) {
   const absl::StatusOr<Report> report =
       OptimizeSerialized(model, {.make_static = true, .random_inputs = true});
   ASSERT_TRUE(report.ok()) << report.status();
-  EXPECT_THAT(report->notes, ElementsAre(AllOf(HasSubstr("\"noise\""), HasSubstr("deviation 2"))));
+  EXPECT_THAT(report->notes,
+              testing::Contains(AllOf(HasSubstr("\"noise\""), HasSubstr("deviation 2"))));
   const NamedTensors inputs = {
       {"x", Floats({3}, {1, 2, 3})}, {"m", Mask({0, 1, 1})}, {"noise", Floats({3}, {10, 20, 30})}};
   EXPECT_THAT(Outputs(model, inputs)["y"], ElementsAre(22, 33, 0));
@@ -223,6 +287,20 @@ TEST(Obstacles, NameEachOpenInput) {
       Refusal("g (float[B,3] x, bool[?] m) => (float[?,3] y) { y = Compress<axis = 0>(x, m) }")
           .message(),
       AllOf(HasSubstr("--input-shape x:B,3"), HasSubstr("--input-shape m:N")));
+}
+
+TEST(Obstacles, IncludeTheOperatorsBehindAnOpenInput) {
+  const absl::Status status = Refusal(R"(
+    g (float[N,4] x, bool[N] m, int64 n) => (float det, int64[?] y, float[?,7] z)
+      <int64 zero = {0}, int64 one = {1}, int64[2] sevens = {-1, 7}> {
+      rows = Compress<axis = 0>(x, m)
+      [volume] det = Det(rows)
+      [counter] y = Range(zero, n, one)
+      [choosy] z = Reshape(x, sevens)
+    })");
+  EXPECT_THAT(status.message(),
+              AllOf(HasSubstr("--input-shape x:N,4"), HasSubstr("\"volume\""),
+                    HasSubstr("--max-rows y=N"), testing::Not(HasSubstr("choosy"))));
 }
 
 TEST(Obstacles, NameTheOpsetThatIsNeeded) {
