@@ -2,6 +2,8 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "onnxfold/ops/op_info.h"
+#include "ops/operands.h"
+#include "ops/strided.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/cleanup/evaluable.h"
 #include "shape/evaluate.h"
@@ -53,17 +55,18 @@ bool FeedsOnlyConstants(const Node& node) {
   });
 }
 
-// A rearranged weight is computed only as it is saved, so that one at a time is in memory.
-std::optional<Tensor> Defer(Model& model, const Node& node, const std::vector<Facts>& outputs) {
+// A rearranged weight is computed only as it is saved, so that few at a time are in memory.
+std::optional<Tensor> Defer(const Node& node) {
   const std::optional<Ints> dims = node.output()->static_shape();
   const DType type = node.output()->type();
   if (node.op != Op::kTranspose || !dims || !IsNumeric(type) ||
       ByteCount(type, *dims) <= kGrowthForOneNode) {
     return std::nullopt;
   }
-  return Tensor::Deferred(type, *dims, [&model, &node, outputs] {
-    return Evaluate(model, node, outputs).value_or(std::vector<Tensor>(1))[0];
-  });
+  return Tensor::Deferred(type, *dims,
+                          [weight = *node.input(0)->tensor(), permutation = PermutationOf(node)] {
+                            return Transposed(weight, permutation);
+                          });
 }
 
 Outcome Fold(const Node& node, Patch& patch, const NodeEvaluator& evaluator) {
@@ -83,12 +86,12 @@ Outcome Fold(const Node& node, Patch& patch, const NodeEvaluator& evaluator) {
     }
   }
 
+  if (const std::optional<Tensor> deferred = Defer(node)) {
+    return patch.Replace(node, patch.Constant(*deferred));
+  }
   std::vector<Facts> outputs;
   for (const Value* output : node.outputs)
     outputs.push_back(output != nullptr ? output->facts : Facts{});
-  if (const std::optional<Tensor> deferred = Defer(patch.model(), node, outputs)) {
-    return patch.Replace(node, patch.Constant(*deferred));
-  }
   std::optional<std::vector<Tensor>> results = Evaluate(patch.model(), node, outputs);
   if (!results && evaluator && IsSafeToEvaluate(node, patch.dims())) results = evaluator(node);
   if (!results) return patch.Refuse("its inputs are constant, but there is no kernel for them");

@@ -14,9 +14,6 @@
 namespace onnxfold {
 namespace {
 
-// Small enough to stay in the cache between being read and being written.
-constexpr size_t kBufferSize = size_t{256} * 1024;
-
 constexpr const char* kOwnDescriptors = "/proc/self/fd/";
 
 // A file that vanishes with the process unless it is given a name. Not all file systems have them.
@@ -80,36 +77,31 @@ void OutputFile::FailToWrite() const {
 }
 
 void OutputFile::Write(std::string_view bytes) {
+  WriteAt(size_, bytes);
   size_ += std::ssize(bytes);
-  if (bytes.size() < kBufferSize / 8) {
-    pending_ += bytes;
-    if (pending_.size() >= kBufferSize) Flush();
-  } else {
-    Flush();
-    WriteThrough(bytes);
-  }
 }
 
-void OutputFile::Write(const Tensor& tensor) {
-  transfer_buffer_.resize(kBufferSize);
-  tensor.Stream(transfer_buffer_, [&](std::string_view bytes) { Write(bytes); });
+void OutputFile::Reserve(int64_t size) {
+  size_ = size;
+#ifdef __linux__
+  // Spares the file system an allocation for each page. If there is no room, a write will say so.
+  constexpr int64_t kWorthAllocating = int64_t{1} << 20;
+  if (!is_stream_ && size > kWorthAllocating) fallocate(descriptor_, 0, 0, size);
+#endif
 }
 
-void OutputFile::Flush() {
-  WriteThrough(pending_);
-  pending_.clear();
-}
-
-void OutputFile::WriteThrough(std::string_view bytes) {
+void OutputFile::WriteAt(int64_t offset, std::string_view bytes) const {
   while (!bytes.empty()) {
-    const ssize_t count = write(descriptor_, bytes.data(), bytes.size());
-    if (count < 0 && errno != EINTR) FailToWrite();
-    if (count > 0) bytes.remove_prefix(count);
+    const ssize_t count = is_stream_ ? write(descriptor_, bytes.data(), bytes.size())
+                                     : pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) FailToWrite();
+    bytes.remove_prefix(count);
+    offset += count;
   }
 }
 
 void OutputFile::Finish() {
-  Flush();
   // A sync is slow, and only needed where a power cut could otherwise cost an existing file.
   if (std::exchange(must_sync_, false) && fsync(descriptor_) != 0) FailToWrite();
 }

@@ -2,10 +2,9 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <string>
 #include <string_view>
 
-#include "onnxfold/ir/tensor.h"
+#include "absl/functional/function_ref.h"
 
 namespace onnxfold {
 
@@ -24,7 +23,12 @@ class OutputFile {
   ~OutputFile();
 
   void Write(std::string_view bytes);
-  void Write(const Tensor& tensor);
+  // In place of Write: Reserve the whole size, and then fill it. Unless the file is a stream,
+  // threads may do that at once, and in any order.
+  void Reserve(int64_t size);
+  void WriteAt(int64_t offset, std::string_view bytes) const;
+
+  bool is_stream() const { return is_stream_; }
   const std::filesystem::path& path() const { return path_; }
   int64_t size() const { return size_; }
 
@@ -35,8 +39,6 @@ class OutputFile {
  private:
   // `create` returns whether it made a file of that name, and otherwise sets errno.
   void TakeTemporaryName(absl::FunctionRef<bool(const char*)> create);
-  void Flush();
-  void WriteThrough(std::string_view bytes);
   [[noreturn]] void FailToWrite() const;
 
   std::filesystem::path path_;
@@ -45,8 +47,6 @@ class OutputFile {
   int descriptor_ = -1;
   bool must_sync_ = false;
   int64_t size_ = 0;
-  std::string pending_;
-  std::string transfer_buffer_;
 };
 
 }  // namespace onnxfold

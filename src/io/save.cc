@@ -7,6 +7,7 @@
 #include "io/export.h"
 #include "io/output_file.h"
 #include "io/save_progress.h"
+#include "io/streaming.h"
 #include "io/tensor_proto.h"
 #include "io/text_forms.h"
 #include "io/wire_format.h"
@@ -16,6 +17,7 @@ namespace onnxfold {
 namespace {
 
 namespace fs = std::filesystem;
+using google::protobuf::Arena;
 
 // As text, weights take several times their size, and all of it in memory.
 constexpr int64_t kMostWeightsAsText = int64_t{64} << 20;
@@ -23,18 +25,19 @@ constexpr int64_t kMostWeightsAsText = int64_t{64} << 20;
 // A serialized model whose weights are read, or computed, only as they are written.
 class Splice {
  public:
-  // `weights` are initializers of the main graph, in order.
+  // `model` is on an arena. `weights` are initializers of its main graph, in order.
   Splice(pb::ModelProto& model, const Weights& weights) {
     pb::GraphProto* graph = model.unsafe_arena_release_graph();
-    google::protobuf::RepeatedPtrField<pb::TensorProto> initializers;
+    auto& initializers =
+        *Arena::Create<google::protobuf::RepeatedPtrField<pb::TensorProto>>(model.GetArena());
     initializers.UnsafeArenaSwap(graph->mutable_initializer());
     const absl::Cleanup reassemble = [&] {
       initializers.UnsafeArenaSwap(graph->mutable_initializer());
       model.unsafe_arena_set_allocated_graph(graph);
     };
 
-    pieces_.resize(1);  // The model's own fields, and the graph's length, which comes last.
-    Add(graph->SerializeAsString());
+    parts_.resize(1);  // The model's own fields, and the graph's length, which comes last.
+    Add(Verbatim(graph->SerializeAsString()));
     auto weight = weights.begin();
     for (const pb::TensorProto& initializer : initializers) {
       std::string fields = initializer.SerializeAsString();
@@ -44,51 +47,32 @@ class Splice {
         fields += FieldHeader(pb::TensorProto::kRawDataFieldNumber, data->byte_size());
       }
       const int64_t length = std::ssize(fields) + (data != nullptr ? data->byte_size() : 0);
-      Add(FieldHeader(pb::GraphProto::kInitializerFieldNumber, length) + fields, data);
+      Add(Verbatim(FieldHeader(pb::GraphProto::kInitializerFieldNumber, length) + fields));
+      if (data != nullptr) Add(*data);
     }
-    pieces_[0].bytes =
-        model.SerializeAsString() + FieldHeader(pb::ModelProto::kGraphFieldNumber, size_);
-    size_ += std::ssize(pieces_[0].bytes);
+    parts_[0] =
+        Verbatim(model.SerializeAsString() + FieldHeader(pb::ModelProto::kGraphFieldNumber, size_));
+    size_ += parts_[0].byte_size();
   }
 
   int64_t size() const { return size_; }
 
-  void WriteTo(OutputFile& file, SaveProgress& progress) const {
+  void WriteTo(OutputFile& file, const SaveOptions& options) const {
     if (size_ > kLargestProto) Fail("the result is larger than 2 GB, even without its weights");
-    for (const Piece& piece : pieces_) {
-      file.Write(piece.bytes);
-      if (piece.data == nullptr) continue;
-      progress.StartOn(*piece.data);
-      file.Write(*piece.data);
-    }
+    StreamTo(file, parts_, options.progress);
   }
 
-  void WriteTo(char* next, SaveProgress& progress) const {
-    // What comes from a file is read straight to its place.
-    const auto append = [&](std::string_view bytes) {
-      if (bytes.data() != next) bytes.copy(next, bytes.size());
-      next += bytes.size();
-    };
-    for (const Piece& piece : pieces_) {
-      append(piece.bytes);
-      if (piece.data == nullptr) continue;
-      progress.StartOn(*piece.data);
-      piece.data->Stream({next, static_cast<size_t>(piece.data->byte_size())}, append);
-    }
+  void WriteTo(char* memory, const SaveOptions& options) const {
+    StreamTo(memory, parts_, options.progress);
   }
 
  private:
-  struct Piece {
-    std::string bytes;
-    const Tensor* data = nullptr;
-  };
-
-  void Add(std::string bytes, const Tensor* data = nullptr) {
-    size_ += std::ssize(bytes) + (data != nullptr ? data->byte_size() : 0);
-    pieces_.push_back({std::move(bytes), data});
+  void Add(Tensor part) {
+    size_ += part.byte_size();
+    parts_.push_back(std::move(part));
   }
 
-  std::vector<Piece> pieces_;
+  std::vector<Tensor> parts_;
   int64_t size_ = 0;
 };
 
@@ -121,31 +105,36 @@ bool FitInOneFile(pb::ModelProto& proto, const Weights& weights, const fs::path&
 
 // In the form that the extension of its path names.
 void WriteModel(pb::ModelProto& proto, const Weights& weights, OutputFile& file,
-                SaveProgress& progress) {
+                const SaveOptions& options) {
   if (const std::optional<TextForm> form = TextFormOf(file.path())) {
+    SaveProgress progress(weights, options);
     for (const auto& [initializer, tensor] : weights) {
       progress.StartOn(tensor);
       SetData(tensor, *initializer);
     }
     file.Write(PrintText(proto, *form));
   } else {
-    Splice(proto, weights).WriteTo(file, progress);
+    Splice(proto, weights).WriteTo(file, options);
   }
 }
 
 // Returns the offset of each weight.
-Ints WriteDataFile(const Weights& weights, OutputFile& file, SaveProgress& progress) {
+Ints WriteDataFile(const Weights& weights, OutputFile& file, const SaveOptions& options) {
   // Runtimes map large tensors instead of reading them if they start on a page.
   constexpr int64_t kPage = 4096;
   constexpr int64_t kVector = 64;
   Ints offsets;
+  std::vector<Tensor> parts;
+  int64_t size = 0;
   for (const auto& [proto, tensor] : weights) {
-    progress.StartOn(tensor);
     const int64_t alignment = tensor.byte_size() >= 256 * kPage ? kPage : kVector;
-    file.Write(std::string((alignment - file.size() % alignment) % alignment, '\0'));
-    offsets.push_back(file.size());
-    file.Write(tensor);
+    const int64_t gap = (alignment - size % alignment) % alignment;
+    parts.push_back(Verbatim(std::string(gap, '\0')));
+    parts.push_back(tensor);
+    offsets.push_back(size + gap);
+    size += gap + tensor.byte_size();
   }
+  StreamTo(file, parts, options.progress);
   return offsets;
 }
 
@@ -153,12 +142,12 @@ Ints WriteDataFile(const Weights& weights, OutputFile& file, SaveProgress& progr
 // free, and the rename of the model is the moment at which the new pair replaces the old.
 class PairWriter {
  public:
-  PairWriter(pb::ModelProto& proto, const Weights& weights, fs::path path, SaveProgress& progress)
-      : proto_(proto), weights_(weights), path_(std::move(path)), progress_(progress) {}
+  PairWriter(pb::ModelProto& proto, const Weights& weights, fs::path path)
+      : proto_(proto), weights_(weights), path_(std::move(path)) {}
 
-  void Write(const fs::path& data_path) {
+  void Write(const fs::path& data_path, const SaveOptions& options) {
     OutputFile data(data_path, /*successor_of=*/path_);
-    offsets_ = WriteDataFile(weights_, data, progress_);
+    offsets_ = WriteDataFile(weights_, data, options);
     Commit(data);
   }
 
@@ -166,7 +155,8 @@ class PairWriter {
   void MoveData(const fs::path& from, const fs::path& to) {
     const auto source = std::make_shared<const InputFile>(from);
     OutputFile data(to, /*successor_of=*/path_);
-    data.Write(Tensor::FromFile(DType::kUint8, {source->size()}, {source}));
+    const Tensor bytes = Tensor::FromFile(DType::kUint8, {source->size()}, {source});
+    StreamTo(data, {&bytes, 1}, {});
     Commit(data);
     Remove(from);
   }
@@ -180,7 +170,7 @@ class PairWriter {
       DataReference{data.path().filename(), offsets_[i], tensor.byte_size()}.WriteTo(*initializer);
     }
     OutputFile model(path_);
-    WriteModel(proto_, {}, model, progress_);
+    WriteModel(proto_, {}, model, {});
     data.Finish();
     model.Finish();
     if (IsTaken(data.path())) Fail("another process is writing %s", data.path().string());
@@ -194,17 +184,16 @@ class PairWriter {
   pb::ModelProto& proto_;
   const Weights& weights_;
   fs::path path_;
-  SaveProgress& progress_;
   Ints offsets_;
   int64_t size_ = 0;
 };
 
 int64_t SaveWithDataFile(const Model& model, pb::ModelProto& proto, const Weights& weights,
-                         const fs::path& path, SaveProgress& progress) {
+                         const fs::path& path, const SaveOptions& options) {
   const std::vector<fs::path> obsolete = DataFilesThatGoWith(path, model);
   const fs::path data = FreeDataFileName(path);
-  PairWriter writer(proto, weights, path, progress);
-  writer.Write(data);
+  PairWriter writer(proto, weights, path);
+  writer.Write(data, options);
   std::ranges::for_each(obsolete, [&](const fs::path& file) {
     if (!IsSameFile(file, data)) Remove(file);  // The old model's may have been missing.
   });
@@ -228,32 +217,32 @@ void RefuseToOverwriteData(const Model& model, const fs::path& path) {
 
 int64_t Save(const Model& model, const fs::path& path, const SaveOptions& options) {
   RefuseToOverwriteData(model, path);
-  pb::ModelProto proto;
+  Arena arena;
+  auto& proto = *pb::ModelProto::default_instance().New(&arena);
   const Weights weights = ExportWithoutWeights(model, proto);
-  SaveProgress progress(weights, options);
   const bool fits = FitInOneFile(proto, weights, path, options.largest_file);
   if (!IsStream(path) && !weights.empty() && (!fits || !model.external_files.empty())) {
-    return SaveWithDataFile(model, proto, weights, path, progress);
+    return SaveWithDataFile(model, proto, weights, path, options);
   }
   OutputFile file(path);
   if (!fits && !weights.empty()) {
     Fail("cannot write %s: the result needs external data, and so a regular file", path.string());
   }
-  WriteModel(proto, weights, file, progress);
+  WriteModel(proto, weights, file, options);
   file.Commit();
   return file.size();
 }
 
 int64_t SaveToMemory(const Model& model, absl::FunctionRef<char*(size_t)> allocate,
                      const SaveOptions& options) {
-  pb::ModelProto proto;
+  Arena arena;
+  auto& proto = *pb::ModelProto::default_instance().New(&arena);
   const Weights weights = ExportForMemory(model, proto, options.data_folder);
   const Splice splice(proto, weights);
   if (splice.size() > kLargestProto) {
     Fail("the result is larger than the 2 GB that a serialized model can be, so it needs a file");
   }
-  SaveProgress progress(weights, options);
-  splice.WriteTo(allocate(splice.size()), progress);
+  splice.WriteTo(allocate(splice.size()), options);
   return splice.size();
 }
 

@@ -14,7 +14,7 @@ struct SaveOptions {
   // For a result in memory. Weights that are unchanged in files of this folder stay there, and the
   // result refers to them. Without it the result holds them all.
   std::filesystem::path data_folder = {};
-  // Told before each weight what share of their bytes is done. It may throw.
+  // Told now and then what share of the bytes is done. It may throw.
   std::function<void(double)> progress = {};
   // The size above which a file's weights become external data.
   int64_t largest_file = kLargestProto;

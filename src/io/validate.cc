@@ -23,11 +23,6 @@ void ValidateNesting(const google::protobuf::RepeatedPtrField<pb::NodeProto>& no
 }  // namespace
 
 void ValidateHeader(const pb::ModelProto& model) {
-  // A program can build ONNX so that it registers no schema until asked to.
-  if (pb::OpSchemaRegistry::Schema("Identity") == nullptr) {
-    throw Error(absl::StatusCode::kInternal,
-                "ONNX has no schemas in this program: call RegisterOnnxOperatorSetSchema first");
-  }
   if (!model.has_graph() || !model.has_ir_version()) {
     Fail("not an ONNX model, or a truncated one: it has no %s",
          model.has_graph() ? "IR version" : "graph");

@@ -114,10 +114,7 @@ void DescribeTranspose(Signature& s) {
 }
 
 std::vector<Tensor> TransposeKernel(const Call& call) {
-  const View dense = View::Dense(call.in(0).dims());
-  View view{call.dims(), {}};
-  for (const int axis : PermutationOf(call.node)) view.strides.push_back(dense.strides[axis]);
-  return {Read(call.in(0), view)};
+  return {Transposed(call.in(0), PermutationOf(call.node))};
 }
 
 void DescribeExpand(Signature& s) {

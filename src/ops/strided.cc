@@ -104,6 +104,16 @@ Tensor Read(const Tensor& source, const View& view) {
   return Tensor::FromBytes(source.type(), view.dims, std::move(to));
 }
 
+Tensor Transposed(const Tensor& source, std::span<const int> permutation) {
+  const View dense = View::Dense(source.dims());
+  View view;
+  for (const int axis : permutation) {
+    view.dims.push_back(dense.dims[axis]);
+    view.strides.push_back(dense.strides[axis]);
+  }
+  return Read(source, view);
+}
+
 Tensor ReadRuns(const Tensor& source, std::span<const int64_t> starts, int64_t run, Ints dims) {
   const int64_t width = ElementBytes(source.type());
   const Tensor::Bytes from = source.ReadBytes();

@@ -28,6 +28,7 @@ int64_t ElementBytes(DType type);
 
 // Takes the elements that `view` shows.
 Tensor Read(const Tensor& source, const View& view);
+Tensor Transposed(const Tensor& source, std::span<const int> permutation);
 // Takes `run` consecutive elements from each of `starts`.
 Tensor ReadRuns(const Tensor& source, std::span<const int64_t> starts, int64_t run, Ints dims);
 // A copy of `target` with the elements of `source`, `run` at a time, put at each of `starts`.
