@@ -12,9 +12,13 @@ namespace {
 // A runtime that broadcasts makes one call for each run of elements that it can walk straight.
 constexpr int64_t kShortestFastRun = 8;
 
+// Each operand is tried on a copy of the node, which for a very wide Sum would take quadratic time.
+constexpr int kMostOperands = 64;
+
 bool IsElementwise(const Node& node) {
   const OpInfo* info = InfoOf(node);
-  return info != nullptr && info->is_elementwise && node.output()->has_rank();
+  return info != nullptr && info->is_elementwise && node.output()->has_rank() &&
+         node.input_count() <= kMostOperands;
 }
 
 // Whether any operand may be smaller than the result.

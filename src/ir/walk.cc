@@ -1,6 +1,7 @@
 #include "onnxfold/ir/walk.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/container/flat_hash_set.h"
@@ -13,6 +14,28 @@ Values Dependencies(const Node& node) {
   Values values = node.inputs;
   for (const Value* captured : Captures(node)) values.push_back(captured);
   return values;
+}
+
+enum class Mark : uint8_t { kUnseen, kEntered, kFinished };
+
+// Keeps nodes of neighbouring ids together, so that a walk of a large graph stays in the cache. One
+// array for all ids would make each small subgraph cost as much as the model.
+class Marks {
+ public:
+  Mark& operator[](const Node* node) { return blocks_[node->id / kBlock][node->id % kBlock]; }
+
+ private:
+  static constexpr int kBlock = 64;
+  absl::flat_hash_map<int, std::array<Mark, kBlock>> blocks_;
+};
+
+std::vector<std::pair<int, const Node*>> LiveNodesByPosition(const Graph& graph) {
+  std::vector<std::pair<int, const Node*>> nodes;
+  for (const Node* node : graph.nodes) {
+    if (node->is_live) nodes.emplace_back(node->position, node);
+  }
+  std::ranges::stable_sort(nodes, {}, &std::pair<int, const Node*>::first);
+  return nodes;
 }
 
 void AppendSorted(const Graph& graph, std::vector<const Node*>& sorted) {
@@ -43,33 +66,27 @@ std::vector<const Value*> Captures(const Node& node) {
 }
 
 std::vector<const Node*> SortedNodes(const Graph& graph) {
-  std::vector<const Node*> roots;
-  std::ranges::copy_if(graph.nodes, std::back_inserter(roots), &Node::is_live);
-  std::ranges::stable_sort(roots, {}, &Node::position);
-
   struct Frame {
     const Node* node;
     Values dependencies;
     size_t next = 0;
   };
   std::vector<const Node*> sorted;
-  sorted.reserve(roots.size());
-  absl::flat_hash_map<const Node*, bool> is_finished(roots.size());
+  Marks marks;
   std::vector<Frame> stack;
   const auto enter = [&](const Node* node) {
-    const auto [entry, is_new] = is_finished.try_emplace(node, false);
-    if (is_new) {
-      stack.push_back({node, Dependencies(*node)});
-    } else if (!entry->second) {
-      Fail("%s depends on its own output", node->Describe());
-    }
+    Mark& mark = marks[node];
+    if (mark == Mark::kEntered) Fail("%s depends on its own output", node->Describe());
+    if (mark == Mark::kFinished) return;
+    mark = Mark::kEntered;
+    stack.push_back({node, Dependencies(*node)});
   };
-  for (const Node* root : roots) {
+  for (const auto& [position, root] : LiveNodesByPosition(graph)) {
     enter(root);
     while (!stack.empty()) {
       Frame& frame = stack.back();
       if (frame.next == frame.dependencies.size()) {
-        is_finished[frame.node] = true;
+        marks[frame.node] = Mark::kFinished;
         sorted.push_back(frame.node);
         stack.pop_back();
       } else if (const Value* value = frame.dependencies[frame.next++];

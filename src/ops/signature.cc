@@ -7,6 +7,16 @@
 namespace onnxfold {
 namespace {
 
+// A link with more ports than this, which only a variadic operator has, keeps them sorted by input.
+constexpr size_t kMostUnsortedPorts = 16;
+
+bool HasPort(std::span<const Port> ports, Port port) {
+  if (ports.size() > kMostUnsortedPorts) {
+    ports = std::ranges::equal_range(ports, port.input, {}, &Port::input);
+  }
+  return std::ranges::count(ports, port) > 0;
+}
+
 // Of two expressions for the same extent, the one that says more.
 Dim Better(Dim a, Dim b) {
   if (a.is_constant() || b.is_constant()) return a.is_constant() ? a : b;
@@ -52,6 +62,7 @@ Axis Signature::AddLink(Link::Role role, Ports ports, Neutral neutral) {
       dim = Better(*dim, extent);
     }
   }
+  if (ports.size() > kMostUnsortedPorts) std::ranges::stable_sort(ports, {}, &Port::input);
   links_.push_back({role, std::move(ports), dim.value_or(1), neutral});
   return {links_.back().dim, static_cast<int>(links_.size()) - 1};
 }
@@ -123,7 +134,7 @@ void Signature::SetOutput(int output, DType type, std::optional<Axes> axes) {
 
 int Signature::LinkOf(Port port) const {
   for (int i = 0; i < std::ssize(links_); ++i) {
-    if (std::ranges::count(links_[i].ports, port) > 0) return i;
+    if (HasPort(links_[i].ports, port)) return i;
   }
   return Axis::kUnlinked;
 }
