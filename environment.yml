@@ -5,6 +5,7 @@ channels:
 dependencies:
   # Toolchain
   - cxx-compiler
+  - sysroot_linux-64=2.28 # So that the wheel runs on systems that old.
   - cmake
   - ninja
   - ccache
