@@ -14,7 +14,7 @@ endforeach()
 nanobind_add_module(onnxfold_python NB_SUPPRESS_WARNINGS NOMINSIZE native.cc)
 set_target_properties(onnxfold_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY $<1:${package}>)
-target_link_libraries(onnxfold_python PRIVATE onnxfold_runtime nlohmann_json::nlohmann_json)
+target_link_libraries(onnxfold_python PRIVATE onnxfold_verify nlohmann_json::nlohmann_json)
 onnxfold_export_only(onnxfold_python PyInit__native)
 add_custom_command(TARGET onnxfold_python POST_BUILD BYPRODUCTS ${package}/options.py
   COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${package}

@@ -10,10 +10,14 @@
 #include <chrono>
 
 #include "absl/functional/overload.h"
+#include "api/guard.h"
 #include "api/json.h"
 #include "api/option_table.h"
 #include "api/source.h"
+#include "io/json_file.h"
 #include "tools/runtime/evaluator.h"
+#include "tools/verify/json.h"
+#include "tools/verify/verify.h"
 
 namespace onnxfold {
 namespace {
@@ -29,11 +33,36 @@ Source ToSource(const PythonSource& source) {
   return std::string_view(bytes->c_str(), bytes->size());
 }
 
+ModelSource ToModelSource(const Source& source) {
+  const auto* bytes = std::get_if<std::string_view>(&source);
+  if (bytes == nullptr) return std::get<fs::path>(source);
+  return SerializedModel{std::string(*bytes)};
+}
+
 [[noreturn]] void Raise(const char* kind, const absl::Status& status) {
   const nb::bytes message(status.message().data(), status.message().size());
   const nb::object error = nb::module_::import_("onnxfold.errors").attr("_error")(kind, message);
   PyErr_SetObject(error.type().ptr(), error.ptr());
   throw nb::python_error();
+}
+
+VerifyOptions ParseVerifyOptions(std::string_view text) try {
+  const nlohmann::json json = ParseJson(text, "the options of verify");
+  JsonObject object(json, "the options of verify");
+  VerifyOptions options;
+  object.Read("data", options.data);
+  object.Read("trials", options.trials);
+  object.Read("seed", options.seed);
+  object.Read("rtol", options.rtol);
+  object.Read("atol", options.atol);
+  object.Read("onnxruntime", options.onnxruntime);
+  object.Read("custom_op_libraries", options.custom_op_libraries);
+  object.Read("run_timeout", options.run_timeout);
+  object.Read("save_input", options.save_input);
+  object.RefuseOthers();
+  return options;
+} catch (const Error&) {
+  Raise("OPTION", StatusOfException({}));
 }
 
 // The options of one call into the library, which runs without the GIL.
@@ -48,9 +77,8 @@ class Work {
   Work(const Work&) = delete;
   Work& operator=(const Work&) = delete;
 
-  void FoldWith(const std::optional<fs::path>& onnxruntime) {
-    options_.evaluator = OnnxRuntimeEvaluator();
-    (void)onnxruntime;
+  void FoldWith(const fs::path& onnxruntime) {
+    options_.evaluator = OnnxRuntimeEvaluator(onnxruntime);
   }
 
   template <typename Function>
@@ -94,8 +122,7 @@ class Work {
 
 // Returns the report, and without `output` the serialized result.
 nb::tuple OptimizeModel(const PythonSource& model, const std::optional<fs::path>& output,
-                        std::string_view json, nb::object progress,
-                        const std::optional<fs::path>& onnxruntime) {
+                        std::string_view json, nb::object progress, const fs::path& onnxruntime) {
   nb::object bytes = nb::none();
   const auto allocate = [&](size_t size) {
     const nb::gil_scoped_acquire held;
@@ -112,6 +139,32 @@ nb::tuple OptimizeModel(const PythonSource& model, const std::optional<fs::path>
     return OptimizeSource(source, output ? Destination(*output) : allocate, options);
   });
   return nb::make_tuple(ToJson(report), bytes);
+}
+
+nb::tuple OptimizeAndVerifyModel(const PythonSource& model, const std::optional<fs::path>& output,
+                                 std::string_view json, nb::object progress,
+                                 std::string_view verify_json) {
+  const VerifyOptions verifying = ParseVerifyOptions(verify_json);
+  Work work(json, std::move(progress));
+  work.FoldWith(verifying.onnxruntime);
+  SerializedModel result;
+  const auto [report, verification] =
+      work.Run([&, source = ToSource(model)](const Options& options) {
+        return output ? OptimizeAndVerify(ToModelSource(source), *output, options, verifying)
+                      : OptimizeAndVerify(ToModelSource(source), result, options, verifying);
+      });
+  nlohmann::json object = ToObject(report);
+  object["verification"] = verification;
+  return nb::make_tuple(Dump(object), nb::bytes(result.bytes.data(), result.bytes.size()));
+}
+
+std::string VerifyModel(const PythonSource& original, const PythonSource& result,
+                        std::string_view json, std::string_view verify_json) {
+  const VerifyOptions verifying = ParseVerifyOptions(verify_json);
+  const auto verify = [&, a = ToSource(original), b = ToSource(result)](const Options& options) {
+    return Verify(ToModelSource(a), ToModelSource(b), verifying, options);
+  };
+  return Dump(Work(json, nb::none()).Run(verify));
 }
 
 template <auto Entry>
@@ -145,7 +198,10 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   using nanobind::arg;
   module.attr("version") = Version();
   module.def("option_table", ListOptions);
-  module.def("optimize", OptimizeModel, arg(), arg().none(), arg(), arg().none(), arg().none());
+  module.def("optimize", OptimizeModel, arg(), arg().none(), arg(), arg().none(), arg());
+  module.def("optimize_and_verify", OptimizeAndVerifyModel, arg(), arg().none(), arg(),
+             arg().none(), arg());
+  module.def("verify", VerifyModel);
   module.def("inspect", ReadModel<AnalyzeSource>);
   module.def("check", ReadModel<CheckSource>);
 }

@@ -5,10 +5,11 @@
 >>> outputs = onnxfold.unpad(session, session.run(None, feed))
 """
 
-from ._api import check, inspect, optimize
+from ._api import check, inspect, optimize, verify
 from ._native import version as __version__
 from ._padding import unpad
 from ._result import Result
+from ._verification import Verification, VerificationError, VerifyOptions
 from .errors import (
     CancelledError,
     Error,
@@ -30,9 +31,13 @@ __all__ = [
     "OptionError",
     "Result",
     "RowOverflowError",
+    "Verification",
+    "VerificationError",
+    "VerifyOptions",
     "__version__",
     "check",
     "inspect",
     "optimize",
     "unpad",
+    "verify",
 ]

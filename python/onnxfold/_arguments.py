@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from . import _native
-from .errors import InvalidInputError, MissingFileError, OptionError
+from .errors import MissingFileError, OptionError
 
 if TYPE_CHECKING:
     import onnx
@@ -30,17 +30,12 @@ def source(model: Model) -> bytes | str:
         return bytes(model)  # Copies only what another thread could change meanwhile.
 
     import onnx
-    from google.protobuf.message import EncodeError
+
+    from ._serialize import serialize
 
     if not isinstance(model, onnx.ModelProto):
         raise OptionError(f"a model is an onnx.ModelProto, bytes or a path, not {type(model)}")
-    try:
-        return bytes(model.SerializeToString())
-    except (EncodeError, ValueError) as error:
-        raise InvalidInputError(
-            "a ModelProto of over 2 GB cannot be handed over: pass its path, or load it with "
-            "load_external_data=False and set external_data_dir"
-        ) from error
+    return serialize(model)
 
 
 def _plain(value: object) -> object:
@@ -56,10 +51,14 @@ def _plain(value: object) -> object:
     raise OptionError(f"no option takes {type(value)}")
 
 
+def to_json(value: object) -> str:
+    return json.dumps(value, default=_plain)
+
+
 def options_json(options: Mapping[str, object]) -> str:
     if isinstance(profile := options.get("target"), Mapping):
-        options = {**options, "target": json.dumps(profile, default=_plain)}
-    return json.dumps(options, default=_plain)
+        options = {**options, "target": to_json(profile)}
+    return to_json(options)
 
 
 def reading_json(options: Mapping[str, object], **others: object) -> str:
@@ -71,10 +70,10 @@ def reading_json(options: Mapping[str, object], **others: object) -> str:
 
 
 @functools.cache
-def onnxruntime_library() -> str | None:
-    """The shared library of the onnxruntime package, which is found but not imported."""
+def onnxruntime_library() -> str:
+    """The shared library of the onnxruntime package, which is found but not imported, or ""."""
     spec = importlib.util.find_spec("onnxruntime")
     if spec is None or spec.origin is None:
-        return None
+        return ""
     libraries = Path(spec.origin).parent.glob("capi/libonnxruntime.so*")
-    return next(map(str, libraries), None)
+    return next(map(str, libraries), "")

@@ -51,6 +51,22 @@ def test_every_form_of_a_model_gives_what_the_command_gives(path, tmp_path):
     assert SELECT.SerializeToString() == data
 
 
+@pytest.mark.parametrize("unknown_in", ["model", "graph", "node", "initializer"])
+def test_a_large_proto_arrives_whole(unknown_in):
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 18], doc_string: "text">
+        g (float[1] x) => (float[1100000] y) <float one = {1}> {
+            a = Add(x, w)  y = Max(a, one)
+        }""")
+    graph = model.graph
+    graph.initializer.append(numpy_helper.from_array(np.arange(1_100_000, dtype=np.float32), "w"))
+    parts = {"model": model, "graph": graph, "node": graph.node[0]}
+    unknown_field = b"\xfa\x3f\x06future"
+    parts.get(unknown_in, graph.initializer[1]).MergeFromString(unknown_field)
+    result = onnxfold.optimize(model).serialized
+    assert result == onnxfold.optimize(model.SerializeToString()).serialized
+    assert unknown_field in result
+
+
 def test_a_file_is_optimized_without_importing_onnx(path):
     script = f"""import sys, onnxfold
 onnxfold.optimize({str(path)!r}, output={str(path)!r})
@@ -84,6 +100,36 @@ def test_inspect_and_check(path):
     assert [finding["op"] for finding in onnxfold.check(SELECT, own)] == ["Cos"]
     with pytest.raises(onnxfold.OptionError, match="only optimize"):
         onnxfold.inspect(path, static=True)
+
+
+def test_verify_is_true_only_for_equal_models(path):
+    result = onnxfold.optimize(path, verify={"seed": 7}, **STATIC)
+    assert result.report["verification"]["seed"] == 7
+    assert result.serialized == onnxfold.optimize(path, **STATIC).serialized
+    assert [t["outcome"] for t in onnxfold.verify(SELECT, result, data=FEED)["trials"]] == [
+        "matched"
+    ]
+
+    other = onnx.ModelProto.FromString(SELECT.SerializeToString())
+    other.graph.initializer[0].float_data[0] = 1.01
+    verification = onnxfold.verify(path, other, data=[FEED])
+    assert not verification
+    assert verification["verdict"] == "mismatch"
+    assert onnxfold.verify(path, other, data=[FEED], rtol=0.1, atol={"a*": 0.1})
+    with pytest.raises(onnxfold.OptionError, match='"trials" must be'):
+        onnxfold.verify(path, path, trials="many")
+    with pytest.raises(onnxfold.Error, match="pip install onnxruntime"):
+        onnxfold.verify(path, path, onnxruntime=path)
+
+
+def test_a_result_that_fails_verification_is_not_written(tmp_path):
+    everything = FEED | {"mask": np.ones(4, bool)}
+    with pytest.raises(onnxfold.VerificationError, match=r"^overflow") as caught:
+        onnxfold.optimize(
+            SELECT, tmp_path / "out", verify={"data": everything}, max_rows={"rows": 1}, **STATIC
+        )
+    assert not caught.value.verification.passed
+    assert not list(tmp_path.iterdir())
 
 
 def test_unpad_gives_the_outputs_of_the_original():
@@ -165,3 +211,11 @@ def test_the_package_and_its_example_pass_a_type_checker():
     """Here and not in tools/lint, since the build writes one of the modules."""
     example = command.REPOSITORY / "examples/pytorch/export_static.py"
     run("mypy", BUILD / "python/onnxfold", example, cwd=command.REPOSITORY)
+
+
+def test_a_name_may_hold_a_comma():
+    model = onnx.parser.parse_model("""<ir_version: 8, opset_import: ["": 18]>
+        g (float[2] x) => (float[2] y) { "a,b" = Relu(x)  c = Exp("a,b")  y = Neg(c) }""")
+    cut = command.optimize(model, "--outputs", r"a\,b,c")
+    assert [output.name for output in cut.graph.output] == ["a,b", "c"]
+    assert cut == onnxfold.optimize(model, outputs=["a,b", "c"]).model

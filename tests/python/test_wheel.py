@@ -4,7 +4,9 @@ import os
 import shutil
 import sys
 import venv
+from pathlib import Path
 
+import onnxruntime
 import pytest
 
 from built import BUILD, RETINANET, run
@@ -15,7 +17,8 @@ BARE = {"PATH": os.defpath}
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
-    variables = os.environ | {"ONNXFOLD_BUILD": str(BUILD), "ONNXFOLD_ENV": sys.prefix}
+    tools = f"{sys.prefix}/bin{os.pathsep}{os.environ['PATH']}"
+    variables = os.environ | {"ONNXFOLD_BUILD": str(BUILD), "PATH": tools}
     dist = tmp_path_factory.mktemp("dist")
     run(REPOSITORY / "tools/wheel", dist, env=variables)
     return next(dist.glob("onnxfold-*-manylinux_*.whl"))
@@ -46,6 +49,15 @@ def test_python_and_the_command_make_retinanet_static(bare, tmp_path):
     script = "import sys, onnxfold; onnxfold.optimize(*sys.argv[1:], static=True)"
     run(bare / "bin/python", "-c", script, RETINANET, other, env=BARE)
     assert one.read_bytes() == other.read_bytes()
+
+
+def test_the_command_finds_the_onnxruntime_package(bare):
+    (packages,) = bare.glob("lib/*/site-packages")
+    link = packages / "onnxruntime"
+    link.symlink_to(Path(onnxruntime.__file__).parent)
+    model = REPOSITORY / "models/count_dynamo/model.onnx"
+    run(bare / "bin/onnxfold", "verify", model, model, "--trials=1", env=BARE)
+    link.unlink()
 
 
 def test_the_pytorch_example_beside_another_protobuf(wheel, tmp_path):

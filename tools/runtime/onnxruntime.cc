@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "onnxfold/ir/error.h"
+#include "tools/runtime/python_package.h"
 
 namespace onnxfold {
 namespace {
@@ -181,6 +182,10 @@ absl::StatusOr<std::unique_ptr<OnnxRuntime>> OnnxRuntime::Open(const fs::path& l
   const std::string name = library.empty() ? kLibrary : fs::absolute(library).string();
   // Never closed: the library does not survive being unloaded.
   void* handle = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (handle == nullptr && library.empty()) {
+    if (const fs::path packaged = LibraryOfPythonPackage(); !packaged.empty())
+      return Open(packaged);
+  }
   if (handle == nullptr) return absl::UnavailableError(absl::StrCat("cannot open ", dlerror()));
   void* entry = dlsym(handle, "OrtGetApiBase");
   if (entry == nullptr) return absl::UnavailableError(name + " is not ONNX Runtime");

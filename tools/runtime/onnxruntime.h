@@ -25,7 +25,7 @@ using Session = std::function<NamedData(const NamedData& inputs)>;
 
 class OnnxRuntime {
  public:
-  // Without a `library`, finds it as the dynamic loader does.
+  // Without a `library`, finds it as the dynamic loader does, or else in the Python package.
   static absl::StatusOr<std::unique_ptr<OnnxRuntime>> Open(
       const std::filesystem::path& library = {});
 

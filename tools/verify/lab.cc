@@ -37,7 +37,9 @@ void Remove(const fs::path& folder) {
 Lab::Lab(const VerifyOptions& options) : options_(options) {
   Validate(options);
   absl::StatusOr<std::unique_ptr<OnnxRuntime>> opened = OnnxRuntime::Open(options.onnxruntime);
-  if (!opened.ok()) Fail("%s; --onnxruntime names its library", opened.status().message());
+  if (!opened.ok())
+    Fail("%s; pip install onnxruntime, or name its library with --onnxruntime",
+         opened.status().message());
   runtime_ = *std::move(opened);
 
   std::error_code error;
