@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/json.h"
 #include "api/pin.h"
 #include "onnxfold/ir/error.h"
 #include "passes/static/make_static.h"
@@ -39,7 +40,26 @@ namespace verify {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Metadata::PaddedAxis, axis, count)
 
-Metadata Metadata::From(const std::map<std::string, std::string>& entries) {
+namespace {
+
+void RestoreName(const std::string& name, Metadata& metadata) {
+  const std::string spelt = nlohmann::json::parse(Dump(name));
+  if (spelt == name) return;
+  const auto rename = [&](auto& by_name) {
+    if (auto entry = by_name.extract(spelt)) by_name[name] = std::move(entry.mapped());
+  };
+  rename(metadata.valid_rows);
+  rename(metadata.pinned_axes);
+  for (auto& [output, axes] : metadata.valid_rows) {
+    for (Metadata::PaddedAxis& padded : axes) {
+      if (padded.count == spelt) padded.count = name;
+    }
+  }
+}
+
+}  // namespace
+
+Metadata Metadata::From(const std::map<std::string, std::string>& entries, const Graph& graph) {
   const auto read = [&](const char* key, auto& into) {
     try {
       if (entries.contains(key)) nlohmann::json::parse(entries.at(key)).get_to(into);
@@ -50,6 +70,8 @@ Metadata Metadata::From(const std::map<std::string, std::string>& entries) {
   Metadata metadata;
   read(kValidRowsKey, metadata.valid_rows);
   read(kPinnedAxesKey, metadata.pinned_axes);
+  for (const Graph::Input& input : graph.inputs) RestoreName(input.value->name, metadata);
+  for (const Graph::Output& output : graph.outputs) RestoreName(output.name, metadata);
   return metadata;
 }
 

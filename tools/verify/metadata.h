@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "onnxfold/ir/graph.h"
+
 namespace onnxfold::verify {
 
 // What onnxfold has written into a result about its interface.
@@ -16,7 +18,8 @@ struct Metadata {
   std::map<std::string, std::vector<PaddedAxis>> valid_rows;  // By output.
   std::map<std::string, std::vector<int>> pinned_axes;        // By input.
 
-  static Metadata From(const std::map<std::string, std::string>& entries);
+  // `graph` supplies the names that JSON cannot spell, which are those that are not UTF-8.
+  static Metadata From(const std::map<std::string, std::string>& entries, const Graph& graph);
 };
 
 }  // namespace onnxfold::verify

@@ -104,7 +104,7 @@ Subject::Subject(Lab& lab, std::filesystem::path file, const Options& options,
   try {
     model_ = LoadSource(file_, options_);
     header = ReadHeader(file_);
-    metadata_ = Metadata::From(header.metadata);
+    metadata_ = Metadata::From(header.metadata, model_->graph());
     interface_in_file_ = InterfaceOf(model_->graph());
     Edit(*model_);
     interface_ = InterfaceOf(model_->graph());
