@@ -19,6 +19,7 @@ dependencies:
   - cli11
   - inja
   - miniz
+  - rhash
   - nlohmann_json
   - onnxruntime-cpp=1.24.2=*cpu*
   # The Python package
@@ -35,6 +36,10 @@ dependencies:
   - onnxruntime=1.24.2
   - pytest
   - compiler-rt=22.1.0
+  - psutil
+  - markdown-it-py
+  - selenium
+  - actionlint
   # Lint
   - clang-tools=22
   - clangxx=22

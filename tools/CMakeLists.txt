@@ -29,6 +29,13 @@ target_sources(onnxfold_cli PRIVATE ${report_sources})
 target_include_directories(onnxfold_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(onnxfold_cli PRIVATE pantor::inja utf8_range::utf8_validity)
 
+find_path(RHASH_INCLUDE_DIR rhash.h REQUIRED)
+find_library(RHASH_LIBRARY rhash REQUIRED)
+file(GLOB zoo_sources CONFIGURE_DEPENDS zoo/*.cc)
+target_sources(onnxfold_cli PRIVATE ${zoo_sources})
+target_include_directories(onnxfold_cli SYSTEM PRIVATE ${RHASH_INCLUDE_DIR})
+target_link_libraries(onnxfold_cli PRIVATE ${RHASH_LIBRARY})
+
 target_precompile_headers(onnxfold_cli PRIVATE ${ONNXFOLD_COMMON_HEADERS} <CLI/CLI.hpp>
   <nlohmann/json.hpp>)
 

@@ -29,6 +29,7 @@ Action DeclareOptimize(CLI::App& app);
 Action DeclareInspect(CLI::App& app);
 Action DeclareCheck(CLI::App& app);
 Action DeclareVerify(CLI::App& app);
+Action DeclareZoo(CLI::App& app);
 Action DeclareRules(CLI::App& app);
 
 // Opened before the work starts, so that a bad path fails the run while OUT is still as it was.

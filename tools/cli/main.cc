@@ -20,6 +20,7 @@ constexpr std::array kSubcommands = {
     Subcommand{"inspect", "Show ops, shapes, bounds and valid rows", DeclareInspect},
     Subcommand{"check", "List what a runtime would refuse or get wrong", DeclareCheck},
     Subcommand{"verify", "Tell whether two models compute the same", DeclareVerify},
+    Subcommand{"zoo", "Regression-test a folder or a manifest of models", DeclareZoo},
     Subcommand{"rules", "List the rewrite rules", DeclareRules},
 };
 
