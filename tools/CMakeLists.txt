@@ -39,6 +39,10 @@ target_link_libraries(onnxfold_cli PRIVATE ${RHASH_LIBRARY})
 target_precompile_headers(onnxfold_cli PRIVATE ${ONNXFOLD_COMMON_HEADERS} <CLI/CLI.hpp>
   <nlohmann/json.hpp>)
 
+if(ONNXFOLD_BUILD_SHARED)
+  add_subdirectory(benchmarks/callers)
+endif()
+
 if(ONNXFOLD_FIRST_HEADER)
   target_precompile_headers(onnxfold_runtime PRIVATE ${ONNXFOLD_FIRST_HEADER})
 endif()

@@ -1,25 +1,15 @@
-#!/usr/bin/env python3
-"""Download or export the published models that tools/compare.py is run on.
+"""Published models, downloaded or exported, each with two data sets of different sizes."""
 
-Each becomes DIR/<name>/model.onnx with two data sets of different sizes, laid out like models/.
-Needs huggingface_hub, onnx, torch, transformers and timm; about 1.3 GB is written.
-"""
-
-import argparse
 import json
 import shutil
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import numpy.typing as npt
-import onnx
 import torch
 import transformers
 from huggingface_hub import hf_hub_download
 
-Feed = dict[str, npt.NDArray[Any]]
+from .cases import Feed
 
 SENTENCES = [
     ["The quick brown fox jumps over the lazy dog, and then it runs home.", "Rain is likely."],
@@ -154,38 +144,3 @@ def detr(path: Path) -> list[Feed]:
     inputs = {"pixel_values": {0: "batch", 2: "height", 3: "width"}}
     export(model, path, feeds[0], inputs, {"logits": {0: "batch"}, "pred_boxes": {0: "batch"}})
     return feeds
-
-
-# Each writes the model to the given path and returns its data sets.
-MODELS: dict[str, Callable[[Path], list[Feed]]] = {
-    "all-MiniLM-L6-v2": minilm,
-    "piper-ljspeech-medium": piper,
-    "Kokoro-82M": kokoro,
-    "distilgpt2": distilgpt2,
-    "whisper-tiny": whisper,
-    "detr-resnet-50": detr,
-}
-
-
-def write_case(folder: Path, make: Callable[[Path], list[Feed]]) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for number, feed in enumerate(make(folder / "model.onnx")):
-        data_set = folder / f"test_data_set_{number}"
-        data_set.mkdir(exist_ok=True)
-        for position, (name, value) in enumerate(feed.items()):
-            tensor = onnx.numpy_helper.from_array(value, name)
-            onnx.save_tensor(tensor, data_set / f"input_{position}.pb")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("directory", metavar="DIR", type=Path)
-    parser.add_argument("--only", nargs="+", choices=MODELS, default=list(MODELS))
-    arguments = parser.parse_args()
-    for name in arguments.only:
-        write_case(arguments.directory / name, MODELS[name])
-        print(arguments.directory / name, flush=True)
-
-
-if __name__ == "__main__":
-    main()
