@@ -40,11 +40,21 @@ class OutputWriter {
     }
     if (scope_.lowering().limits.is_active()) AddOverflow();
     if (valid_rows_.empty()) return;
+    const Json object = Json::object_t(valid_rows_.begin(), valid_rows_.end());
     model_.added_metadata[kValidRowsKey] =
-        valid_rows_.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+        object.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   }
 
  private:
+  using Json = nlohmann::ordered_json;
+
+  // An ordered object would search all its keys for each.
+  Json& ValidRowsOf(const std::string& name) {
+    const auto [entry, is_new] = positions_.try_emplace(name, valid_rows_.size());
+    if (is_new) valid_rows_.emplace_back(name, Json::array());
+    return valid_rows_[entry->second].second;
+  }
+
   Padded Publish(Padded x, const std::string& name) {
     Builder& b = scope_.builder();
     const bool has_one_count = std::ranges::count(x.axes, nullptr) == x.rank() - 1;
@@ -60,7 +70,7 @@ class OutputWriter {
         while (!taken_.insert(count).second) count += "_";
         model_.AddOutput(graph_, {count}, rows->Count());
       }
-      valid_rows_[name].push_back({{"axis", axis}, {"count", count}});
+      ValidRowsOf(name).push_back({{"axis", axis}, {"count", count}});
       scope_.lowering().report.padded_outputs.push_back({name, axis, x.size(axis), count});
     }
     return x.has_padding() ? Fill(b, x, Zero(b, x.value->type())) : x;
@@ -78,7 +88,8 @@ class OutputWriter {
   const Graph& graph_;
   std::set<std::string> taken_;
   absl::flat_hash_map<Dim, std::string> counts_;
-  nlohmann::ordered_json valid_rows_;
+  std::vector<std::pair<std::string, Json>> valid_rows_;
+  absl::flat_hash_map<std::string, size_t> positions_;  // In valid_rows_.
 };
 
 }  // namespace
