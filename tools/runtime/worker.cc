@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "onnxfold/ir/error.h"
 
@@ -167,7 +166,7 @@ absl::StatusOr<NamedData> Worker::Receive(absl::Duration limit) {
     child_.reset();
     if (!broken.is_late) return absl::AbortedError("ONNX Runtime crashed: " + end);
     return absl::DeadlineExceededError(
-        absl::StrCat("it did not finish in ", absl::ToDoubleSeconds(limit), " s"));
+        absl::StrFormat("it did not finish in %.3g s", absl::ToDoubleSeconds(limit)));
   }
 }
 

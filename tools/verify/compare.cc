@@ -84,7 +84,8 @@ std::optional<double> UsersTolerance(const std::map<std::string, double>& by_glo
   if (const auto exact = by_glob.find(output); exact != by_glob.end()) return exact->second;
   const std::pair<const std::string, double>* longest = nullptr;
   for (const auto& entry : by_glob) {
-    if (!Names(entry.first, output) || (entry.first == "*" && !IsFloat(type))) continue;
+    const bool loosens_all = entry.first == "*" && entry.second > 0;
+    if (!Names(entry.first, output) || (loosens_all && !IsFloat(type))) continue;
     if (longest == nullptr || entry.first.size() > longest->first.size()) longest = &entry;
   }
   return longest != nullptr ? std::optional(longest->second) : std::nullopt;
@@ -103,8 +104,9 @@ Tolerance ToleranceOf(const std::string& output, DType type, double typical,
   if (!IsFloat(type)) relative = 0;
   const double absolute = relative * (standard.is_stored ? std::max(typical, 1.0) : typical);
   const double rtol = UsersTolerance(standard.options->rtol, output, type).value_or(relative);
-  const double atol = UsersTolerance(standard.options->atol, output, type).value_or(absolute);
-  return {rtol, atol, rtol < relative || (atol < absolute && rtol == relative)};
+  const std::optional<double> atol = UsersTolerance(standard.options->atol, output, type);
+  const bool is_atol_tight = atol && *atol <= absolute && rtol == relative;
+  return {rtol, atol.value_or(absolute), rtol < relative || is_atol_tight};
 }
 
 std::string ElementText(const Tensor& tensor, int64_t index) {
@@ -141,8 +143,10 @@ class LeafComparison {
         actual->dims() == expected_.dims()) {
       return CompareElements(*actual);
     }
-    const bool may_be_rounding = actual == nullptr || (actual->type() == expected_.type() &&
-                                                       actual->rank() == expected_.rank());
+    const bool is_alike = actual == nullptr || (actual->type() == expected_.type() &&
+                                                actual->rank() == expected_.rank());
+    const bool may_be_rounding =
+        is_alike && !ToleranceOf(output_, expected_.type(), 0, standard_).is_tightened;
     if (may_be_rounding && spread_ != nullptr && spread_->reshaped_runs > 0) {
       tally_.undecided += std::max<int64_t>(expected_.size(), 1);
       return;

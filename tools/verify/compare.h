@@ -43,6 +43,7 @@ struct Tally {
   double max_error = 0;   // Among those compared, and those that are wrong.
 
   Tally& operator+=(const Tally& other);
+  bool is_mostly_undecided() const { return undecided > 3 * compared; }
 };
 
 struct Difference {

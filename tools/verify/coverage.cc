@@ -76,17 +76,18 @@ class ProbeWriter {
       if (axis < 0 && output->has_rank()) axis += output->rank();
       return axis >= 0 ? std::optional<int>(axis) : std::nullopt;
     };
+    const bool is_decided_by_data = !node.inputs.empty() && node.inputs.back() != nullptr &&
+                                    node.inputs.back()->facts.is_data_dependent;
     switch (node.op) {
       case Op::kNonZero:
-        return output->static_shape() || !node.input(0)->facts.is_data_dependent ? std::nullopt
-                                                                                 : along(1);
+        return is_decided_by_data ? along(1) : std::nullopt;
       case Op::kNonMaxSuppression:
         return 0;
       case Op::kCompress:
       case Op::kUnique:
-        return along(node.Int("axis", 0));
+        return is_decided_by_data ? along(node.Int("axis", 0)) : std::nullopt;
       case Op::kTopK:
-        return node.input(1)->facts.is_data_dependent ? along(node.Int("axis", -1)) : std::nullopt;
+        return is_decided_by_data ? along(node.Int("axis", -1)) : std::nullopt;
       case Op::kRange:
       case Op::kSlice:
       case Op::kConstantOfShape:
@@ -187,7 +188,7 @@ bool MayNeedProbe(const Node* node) {
 
 }  // namespace
 
-Coverage::Coverage(Lab& lab, const Subject& original) : lab_(&lab) {
+Coverage::Coverage(Lab& lab, const Subject& original) {
   if (std::ranges::none_of(SortedNodes(original.model().graph()), MayNeedProbe)) return;
   const std::unique_ptr<Model> model = original.Copy();
   const std::vector<Probe> probes = ProbeWriter(*model).ProbesOf(model->graph());
@@ -204,9 +205,9 @@ void Coverage::Start(const NamedData& feed) {
   if (worker_) worker_->Start(feed);
 }
 
-absl::StatusOr<Coverage::Readings> Coverage::Finish() {
+absl::StatusOr<Coverage::Readings> Coverage::Finish(absl::Duration limit) {
   if (!worker_) return Readings();
-  absl::StatusOr<NamedData> outputs = worker_->Finish(lab_->run_limit());
+  absl::StatusOr<NamedData> outputs = worker_->Finish(limit);
   if (!outputs.ok()) return outputs.status();
   Readings readings;
   for (size_t i = 0; i < sites_.size(); ++i) {

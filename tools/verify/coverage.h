@@ -26,7 +26,7 @@ class Coverage {
   Coverage(Lab& lab, const Subject& original);
 
   void Start(const NamedData& feed);
-  absl::StatusOr<Readings> Finish();
+  absl::StatusOr<Readings> Finish(absl::Duration limit);
 
   // Whether some node was in a state in which no recorded input has had it.
   bool IsNew(const Readings& readings) const;
@@ -41,7 +41,6 @@ class Coverage {
     Readings readings = {};
   };
 
-  const Lab* lab_;
   std::vector<Site> sites_;
   std::unique_ptr<Worker> worker_;
 };

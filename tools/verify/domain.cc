@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/match.h"
@@ -133,6 +134,18 @@ class Tracer {
     }
   }
 
+  void LearnQuantization(const Trace& trace, const Node& node) {
+    const std::vector<double> step = FewNumbers(node.input(1));
+    const std::vector<double> zero = FewNumbers(node.input(2));
+    const Interval levels = RangeOf(node.output()->type());
+    if (step.size() != 1 || !std::isfinite(step[0]) || !levels.has_upper()) return;
+    const auto at = [&](int64_t level) {
+      const double value = (static_cast<double>(level) - (zero.empty() ? 0 : zero[0])) * step[0];
+      return (value - trace.offset) / trace.scale;
+    };
+    for (Domain& domain : DomainsOf(trace)) domain.quantized = {at(levels.lo), at(levels.hi)};
+  }
+
   void LearnFromIndexing(const Trace& trace, const Node& node) {
     const Value& data = *node.input(0);
     switch (node.op) {
@@ -199,6 +212,9 @@ class Tracer {
         if (index != 4) return;
         AtLeastOne(trace);
         return Limit(trace, node.input(0)->dim(node.Int("layout", 0)) + 1);
+      case Op::kQuantizeLinear:
+        if (index == 0) LearnQuantization(trace, node);
+        return;
       case Op::kRoiAlign:
         if (index == 2) Limit(trace, node.input(0)->dim(0));
         return;
@@ -272,8 +288,8 @@ bool IsUnboundedBy(Use use) {
          }));
 }
 
-// Whether the magnitude of the input's elements reaches an extent that has no bound.
-bool IsSize(const Value& input) {
+// Whether the magnitude of the input's elements reaches a use for which `is_goal` holds.
+bool Reaches(const Value& input, bool (*is_goal)(Use), bool passes_comparisons) {
   using enum Op;
   static constexpr std::array kBounding = {kShape,  kSize,   kNonZero, kNonMaxSuppression,
                                            kArgMax, kArgMin, kSigmoid, kSoftmax};
@@ -282,26 +298,33 @@ bool IsSize(const Value& input) {
     const Value& value = *pending.back();
     pending.pop_back();
     for (const Use use : value.uses) {
-      if (IsUnboundedBy(use)) return true;
+      if (is_goal(use)) return true;
       const Op op = use.node->op;
       if (std::ranges::count(kBounding, op) > 0 || (op == kGather && use.index == 1)) continue;
-      for (const Value* output : use.node->outputs) {
-        if (output != nullptr && output->type() != DType::kBool && seen.insert(output).second) {
-          pending.push_back(output);
-        }
+      const Value* inner = AcrossSubgraph(use);
+      for (const Value* next : inner != nullptr ? Values{inner} : use.node->outputs) {
+        if (next == nullptr || (next->type() == DType::kBool && !passes_comparisons)) continue;
+        if (seen.insert(next).second) pending.push_back(next);
       }
     }
   }
   return false;
 }
 
+bool IsLoopCondition(Use use) {
+  const Node* owner = use.node->op == Op::kReturn ? use.node->graph->owner : nullptr;
+  return owner != nullptr && owner->op == Op::kLoop && use.index == 0;
+}
+
 }  // namespace
 
 std::vector<Domain> DomainsOf(const Value& input) {
   std::vector<Domain> domains = Tracer(input).Run();
-  const bool is_size = IsSize(input);
+  const bool is_size = Reaches(input, IsUnboundedBy, /*passes_comparisons=*/false);
+  const bool ends_a_loop = Reaches(input, IsLoopCondition, /*passes_comparisons=*/true);
   for (Domain& domain : domains) {
     domain.is_size = is_size;
+    domain.ends_a_loop = ends_a_loop;
     domain.is_mask |= absl::StrContainsIgnoreCase(input.name, "mask");
   }
   return domains;

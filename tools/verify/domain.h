@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,10 +24,12 @@ struct Domain {
   std::vector<double> markers;     // What it is tested for equality with, such as an ignored label.
   std::vector<double> thresholds;  // What it is compared with.
   std::vector<std::string> words;
+  std::optional<std::pair<double, double>> quantized;  // The range beyond which it saturates.
   bool is_mask = false;
   bool is_whole = false;  // It is cast to an integer.
   // It can make a tensor as large, or a loop as long, as it likes.
   bool is_size = false;
+  bool ends_a_loop = false;  // As a tolerance does, or never does if it is negative.
 };
 
 // One for each position along the last axis if that is short, since those often mean different

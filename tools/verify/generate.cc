@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 #include <random>
 
 #include "tools/verify/protos.h"
@@ -45,9 +46,13 @@ constexpr auto kRecipes = std::to_array<Recipe>({
 constexpr int kOverridingTrial = 5;
 constexpr double kHuge = 8;
 
-// Later trials search for what the first ones missed.
-Recipe RecipeOf(int trial, Random& random) {
+// `setting` is for an input of a few numbers, such as the speed of a voice or a solver's tolerance,
+// whose wrong values mean a run without end.
+Recipe RecipeOf(int trial, const Domain& setting, Random& random) {
+  if (setting.is_size) return {false, 1, 0.4, 1, 0};
+  if (setting.ends_a_loop) return {false, 0.5, 0.45, 1, 0};
   if (trial < std::ssize(kRecipes)) return kRecipes.at(trial);
+  // Later trials search for what the first ones missed.
   Recipe recipe = Pick(random, kRecipes);
   recipe.center = Pick(random, std::array{0.0, 0.0, 0.5, 0.5, 1.0, -1.0, 3.0});
   recipe.spread = std::exp2(Uniform(random, -6, 6));
@@ -71,6 +76,10 @@ class Source {
     } else if (domain.is_size && recipe_.spread + std::abs(recipe_.center) > 2) {
       recipe_.spread = 1;
       recipe_.center = 0;
+    }
+    if (domain.quantized && !is_whole_ && attempt.trial % 4 != 2) {
+      const auto [low, high] = *domain.quantized;
+      recipe_ = {false, std::midpoint(low, high), (high - low) / 2 * Uniform(random, 0.5, 1)};
     }
     const Interval range = RangeOf(type);
     lowest_ = static_cast<double>(range.lo);
@@ -177,26 +186,16 @@ Ints DimsOf(const Value& input, const Sizes& sizes, Generator::Attempt attempt) 
   return dims;
 }
 
-// A few of the rows in which the constant of that name in `result` differs from `table`.
-std::vector<double> RowsThatDiffer(const Value& table, const Model& result) {
-  constexpr size_t kFew = 8;
-  std::vector<double> rows;
-  for (int id = 0; id < result.value_count(); ++id) {
-    const Value& other = result.value(id);
-    if (!other.is_constant() || other.name != table.name || other.type() != table.type() ||
-        other.tensor()->dims() != table.tensor()->dims() || BitsOf(table.type()) < 8) {
-      continue;
-    }
-    const Tensor::Bytes a = table.tensor()->ReadBytes();
-    const Tensor::Bytes b = other.tensor()->ReadBytes();
-    const size_t width = a->size() / std::max<size_t>(table.tensor()->dims()[0], 1);
-    for (size_t row = 0; row * width < a->size() && rows.size() < kFew; ++row) {
-      if (a->compare(row * width, width, *b, row * width, width) != 0) {
-        rows.push_back(static_cast<double>(row));
-      }
+void MarkChangedRows(const std::vector<ChangedWeight>& changed, Domain& domain) {
+  for (const Domain::Limit& limit : domain.limits) {
+    const auto table = std::ranges::find(changed, limit.table, &ChangedWeight::in_original);
+    if (table == changed.end()) continue;
+    const int64_t width = limit.table->tensor()->size() / limit.rows.constant();
+    for (const int64_t element : table->elements) {
+      const int64_t row = element / width;
+      domain.markers.push_back((static_cast<double>(row) - limit.offset) / limit.scale);
     }
   }
-  return rows;
 }
 
 // A caller may feed an input that has a default, so a result must not have folded that in.
@@ -210,21 +209,14 @@ std::optional<Tensor> Overridden(const Tensor& default_value, Random& random) {
 
 }  // namespace
 
-Generator::Generator(Model& original, const std::vector<const Value*>& inputs, const Model& result,
-                     uint64_t seed)
+Generator::Generator(Model& original, const std::vector<const Value*>& inputs,
+                     const std::vector<ChangedWeight>& changed, uint64_t seed)
     : sizes_(original, inputs), seed_(seed) {
   for (const Value* value : inputs) {
     Input& input = inputs_.emplace_back(value);
     input.default_value = original.graph().inputs.at(value->index).default_value;
     if (!input.default_value) input.columns = DomainsOf(*value);
-    for (Domain& domain : input.columns) {
-      for (const Domain::Limit& limit : domain.limits) {
-        if (limit.table == nullptr) continue;
-        for (const double row : RowsThatDiffer(*limit.table, result)) {
-          domain.markers.push_back((row - limit.offset) / limit.scale);
-        }
-      }
-    }
+    for (Domain& domain : input.columns) MarkChangedRows(changed, domain);
   }
 }
 
@@ -249,9 +241,8 @@ std::optional<NamedData> Generator::Make(Attempt attempt) const {
           byte = static_cast<char>(random() & 0x37);  // Finite in any format.
         return Tensor::FromBytes(type, dims, std::move(bytes));
       }
-      Recipe recipe = RecipeOf(attempt.trial, random);
-      // Such as the speed of a voice, for which zero would mean audio without end.
-      if (columns[0].is_size && ElementCount(dims) <= 4) recipe = {false, 1, 0.4, 1, 0};
+      const bool is_setting = ElementCount(dims) <= 4 && type != DType::kBool;
+      const Recipe recipe = RecipeOf(attempt.trial, is_setting ? columns[0] : Domain(), random);
       std::vector<Source> sources;
       for (const Domain& domain : columns) {
         sources.emplace_back(type, domain, recipe, attempt, *sizes, longest_axis, random);

@@ -7,6 +7,7 @@
 #include "tools/runtime/datum.h"
 #include "tools/verify/domain.h"
 #include "tools/verify/sizes.h"
+#include "tools/verify/weights.h"
 
 namespace onnxfold::verify {
 
@@ -23,10 +24,9 @@ class Generator {
     int caution = 0;
   };
 
-  // For the inputs that these are values of. Where `result` has a table that differs from the
-  // original's, indices seek out the rows that do.
-  Generator(Model& original, const std::vector<const Value*>& inputs, const Model& result,
-            uint64_t seed);
+  // Indices into a table seek out its rows that have `changed`.
+  Generator(Model& original, const std::vector<const Value*>& inputs,
+            const std::vector<ChangedWeight>& changed, uint64_t seed);
 
   // Nothing if the plan does not suit the model.
   std::optional<NamedData> Make(Attempt attempt) const;

@@ -35,7 +35,7 @@ std::string Judge::CompareInputs(Subject& result, std::vector<std::string>& note
   int dropped = 0;
   for (const Port& input : original_->interface().inputs) {
     const Port* other = result.interface().Input(input.name);
-    if (other == nullptr && (input.is_optional || InputOf(*original_, input).uses.empty())) {
+    if (other == nullptr && input.is_optional) {
       ++dropped;
     } else if (other == nullptr) {
       return absl::StrFormat("the result has no input \"%s\"", input.name);
@@ -51,7 +51,7 @@ std::string Judge::CompareInputs(Subject& result, std::vector<std::string>& note
   }
   if (dropped > 0) {
     notes.push_back(absl::StrCat("The result no longer takes ", dropped,
-                                 " of the inputs that are unused or have a default."));
+                                 " of the inputs that have a default."));
   }
   std::vector<const Value*> extra;
   for (const Port& input : result.interface().inputs) {

@@ -16,18 +16,16 @@ namespace onnxfold::verify {
 namespace {
 
 // The error added to x is gain * (x*a - x*b - x*(a - b)), which is what rounding leaves of zero.
-// That needs no random operator, and like real rounding it keeps equal values equal. Since a and b
-// have few bits, it spares whole numbers, which may be counts or indices.
+// That needs no random operator, and like real rounding it keeps equal values equal. Whole numbers
+// are spared, since they may be counts or indices.
 struct Noise {
   DType type;
-  int coefficient_bits;
   double unit_gain;  // The size of its ulp in those of a float.
   double most_gain;
-  double largest;  // Beyond this x gets no error, so that the products stay finite.
 };
-constexpr std::array kNoises = {Noise{DType::kFloat, 12, 1, 32, 0x1p100},
-                                Noise{DType::kFloat16, 17, 0x1p13, 1, 0x1p15}};
-constexpr int kTerms = 4;  // a, b, a - b and the gain.
+constexpr std::array kNoises = {Noise{DType::kFloat, 1, 32}, Noise{DType::kFloat16, 0x1p13, 1}};
+constexpr double kAllWhole = 0x1p24;  // From here on every float is.
+constexpr int kTerms = 4;             // a, b, a - b and the gain.
 
 std::string InputName(const Noise& noise, int term) {
   return absl::StrCat("onnxfold_noise_", NameOf(noise.type), "_", term);
@@ -105,11 +103,13 @@ class NoiseWriter {
     if (noise == kNoises.end()) return nullptr;
     const Values& terms = terms_[noise->type];
     const Value* x = b.Cast(value, DType::kFloat);
-    const Value* finite = b.Add(Op::kClip, {x, b.Scalar(DType::kFloat, -noise->largest),
-                                            b.Scalar(DType::kFloat, noise->largest)});
+    const Value* finite = b.Add(
+        Op::kClip, {x, b.Scalar(DType::kFloat, -kAllWhole), b.Scalar(DType::kFloat, kAllWhole)});
     const auto times = [&](int term) { return b.Add(Op::kMul, {finite, terms[term]}); };
     const Value* error = b.Add(Op::kSub, {times(0), times(1)});
     error = b.Add(Op::kMul, {b.Add(Op::kSub, {error, times(2)}), terms[3]});
+    const Value* fraction = b.Add(Op::kSub, {finite, b.Add(Op::kFloor, {finite})});
+    error = b.Add(Op::kMul, {error, b.Add(Op::kCeil, {fraction})});
     return *noisy_.insert(b.Cast(b.Add(Op::kAdd, {x, error}), value->type())).first;
   }
 
@@ -132,12 +132,8 @@ NoisyTwin::NoisyTwin(Lab& lab, const Subject& original, const Model& result)
 absl::StatusOr<Results> NoisyTwin::Run(NamedData feed, int run) {
   std::mt19937 random(run / 2);
   for (const Noise& noise : kNoises) {
-    const auto coefficient = [&](double least) {
-      const uint32_t odd = (random() >> (34 - noise.coefficient_bits)) | 1;
-      return least + std::ldexp(odd, 1 - noise.coefficient_bits);
-    };
-    const double a = coefficient(1.5);
-    const double b = coefficient(1);
+    const double a = std::uniform_real_distribution<float>(1.5, 2)(random);
+    const double b = std::uniform_real_distribution<float>(1, 1.5)(random);
     const double gain = noise.unit_gain * std::min(std::ldexp(1, run / 2 % 6), noise.most_gain);
     const std::array<double, kTerms> terms = {a, b, a - b, run % 2 == 0 ? gain : -gain};
     for (int term = 0; term < kTerms; ++term) {

@@ -75,6 +75,13 @@ SizeChooser::SizeChooser(Model& model, std::vector<const Value*> inputs)
 void SizeChooser::AddConditions(const Node& node, DimPool& dims) {
   using enum Condition::Kind;
   if (node.op == Op::kReshape) Add({kEqual, node.input(0)->size(), node.output()->size()});
+  if (node.op == Op::kGather && node.input(1)->tensor() != nullptr) {
+    int64_t rows = 0;
+    for (const int64_t index : node.input(1)->tensor()->ToInts()) {
+      rows = std::max(rows, std::min(index < 0 ? ~index : index, kReach) + 1);
+    }
+    Add({kAtLeast, node.input(0)->dim(node.Int("axis", 0)), rows});
+  }
   const std::optional<Signature> signature = SignatureOf(node, dims);
   if (!signature) return;
   const auto extent = [&](Port port) { return node.input(port.input)->dim(port.axis); };

@@ -1,6 +1,7 @@
 #include "tools/verify/verifier.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -18,7 +19,7 @@ constexpr int kDefaultTrials = 8;
 constexpr int kSearchesPerTrial = 3;
 // Each of these costs a new session, or a long wait.
 constexpr int kMostCrashes = 24;
-constexpr int kMostTimeouts = 2;
+constexpr int kMostTimeouts = 3;
 
 // The same in every process, so that a saved input gets the draws that it had.
 uint64_t Fingerprint(const NamedData& inputs) {
@@ -136,12 +137,16 @@ void Verifier::RunGenerated(int count) {
     if (!port.is_optional || result_.interface().Input(port.name) != nullptr)
       inputs.push_back(value);
   }
-  const Generator generator(original_.model(), inputs, result_.model(), lab_->options().seed);
-  const int wanted = Count(Outcome::kMatched) + (count + 1) / 2;
+  // Who sets a tolerance expects the models to differ.
+  if (lab_->options().rtol.empty() && lab_->options().atol.empty()) {
+    changed_weights_ = ChangedWeights(original_.model(), result_.model());
+  }
+  const Generator generator(original_.model(), inputs, changed_weights_, lab_->options().seed);
+  const int wanted = Count(Outcome::kMatched) + count - count / 4;
   for (int trial = 0; trial < int64_t{count} * (1 + kSearchesPerTrial); ++trial) {
     const bool is_hopeless = trial >= 3 && !most_caution_needed_;
     if (failure_ || is_hopeless || crashes_ >= kMostCrashes || timeouts_ >= kMostTimeouts) return;
-    if (trial < count || Count(Outcome::kMatched) < wanted) {
+    if (trial < count || NeedsMoreEvidence(wanted)) {
       Generate(generator, trial);
     } else if (!coverage_.HasGap()) {
       return;
@@ -152,10 +157,22 @@ void Verifier::RunGenerated(int count) {
   }
 }
 
+bool Verifier::NeedsMoreEvidence(int matches) const {
+  return Count(Outcome::kMatched) < matches || !changed_weights_.empty() ||
+         std::ranges::any_of(std::views::values(tallies_), &Tally::is_mostly_undecided);
+}
+
+// Once the model's pace is known, an input on which it never ends need not cost the whole limit.
+absl::Duration Verifier::LimitForGenerated() const {
+  constexpr int kMostSlowdown = 300;
+  if (!slowest_run_) return lab_->run_limit();
+  return std::min(lab_->run_limit(), absl::Seconds(5) + kMostSlowdown * *slowest_run_);
+}
+
 bool Verifier::IsWorthTrying(const NamedData& inputs) {
   between_runs_();
   coverage_.Start(original_.Feed(inputs, lab_->options().seed + Fingerprint(inputs)));
-  const absl::StatusOr<Coverage::Readings> readings = coverage_.Finish();
+  const absl::StatusOr<Coverage::Readings> readings = coverage_.Finish(LimitForGenerated());
   timeouts_ += absl::IsDeadlineExceeded(readings.status()) ? 1 : 0;
   return readings.ok() && coverage_.IsNew(*readings);
 }
@@ -188,11 +205,12 @@ absl::Status Verifier::Try(Case c) {
   original_.worker().Start(feed);
   result_.worker().Start(result_.Feed(feed, c.seed));
   coverage_.Start(feed);
-  absl::StatusOr<Results> expected = original_.Read(original_.worker().Finish(lab_->run_limit()));
+  const absl::Duration limit = c.is_generated ? LimitForGenerated() : lab_->run_limit();
+  absl::StatusOr<Results> expected = original_.Read(original_.worker().Finish(limit));
   c.time = absl::Now() - original_.worker().started();
-  const absl::StatusOr<Coverage::Readings> readings = coverage_.Finish();
+  const absl::StatusOr<Coverage::Readings> readings = coverage_.Finish(limit);
   if (!expected.ok()) {
-    result_.worker().Finish(lab_->run_limit()).IgnoreError();
+    result_.worker().Finish(limit).IgnoreError();
     const absl::Status& status = expected.status();
     crashes_ += absl::IsAborted(status) ? 1 : 0;
     timeouts_ += absl::IsDeadlineExceeded(status) ? 1 : 0;
@@ -203,6 +221,7 @@ absl::Status Verifier::Try(Case c) {
     return status;
   }
   c.expected = *std::move(expected);
+  slowest_run_ = std::max(c.time, slowest_run_.value_or(c.time));
   Judgement judgement = judge_.Finish(result_, c);
   has_found_fault_ = judgement.outcome == Outcome::kMismatch;
   if (const std::string miss = has_found_fault_ ? "" : judge_.CompareWithStored(c); !miss.empty()) {
@@ -250,12 +269,18 @@ void Verifier::Weigh() {
   Tally all;
   for (const auto& [name, tally] : tallies_) {
     all += tally;
-    if (tally.undecided <= 3 * tally.compared) continue;
+    if (!tally.is_mostly_undecided()) continue;
     Conclude(Verdict::kInconclusive,
              absl::StrFormat("rounding alone changes most of \"%s\" in the original", name));
   }
   if (all.nan > 0 && all.compared == 0) {
     Conclude(Verdict::kInconclusive, "the original gives nothing but NaN; give inputs with --data");
+  }
+  for (const auto& [weight, elements] : changed_weights_) {
+    Conclude(Verdict::kInconclusive,
+             absl::StrFormat("the weight \"%s\" differs in %d of its %d values, though no input "
+                             "showed it; to accept that, set --rtol",
+                             weight->name, elements.size(), weight->tensor()->size()));
   }
   Conclude(Verdict::kPassed, "the models agree on " + Inputs(compared));
 }

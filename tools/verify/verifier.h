@@ -36,6 +36,8 @@ class Verifier {
   // Fails if the original rejects the input, and then nothing is recorded.
   absl::Status Try(Case c);
   bool IsWorthTrying(const NamedData& inputs);
+  absl::Duration LimitForGenerated() const;
+  bool NeedsMoreEvidence(int matches) const;
   void Record(const DataSet& data, Outcome outcome, std::string detail);
   int Count(Outcome outcome) const;
   void Conclude(Verification::Verdict verdict, std::string summary);
@@ -50,6 +52,7 @@ class Verifier {
   Judge judge_;
 
   Verification verification_;
+  std::vector<ChangedWeight> changed_weights_;
   std::map<std::string, Tally> tallies_;
   std::optional<Case> failure_;
   bool has_found_fault_ = false;
@@ -58,6 +61,7 @@ class Verifier {
   int least_caution_needed_ = Generator::kMostCaution;
   int crashes_ = 0;
   int timeouts_ = 0;
+  std::optional<absl::Duration> slowest_run_;
   std::set<std::string> notes_;
 };
 

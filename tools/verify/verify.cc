@@ -25,7 +25,10 @@ class Kept {
     }
     const auto& path = std::get<fs::path>(source);
     source_ = path;
-    if (fs::is_other(path)) source_ = std::string_view(piped_ = verify::ReadFile(path));
+    std::error_code left_to_the_loader;
+    if (fs::is_other(path, left_to_the_loader)) {
+      source_ = std::string_view(piped_ = verify::ReadFile(path));
+    }
   }
   Kept(const Kept&) = delete;
   Kept& operator=(const Kept&) = delete;
