@@ -56,6 +56,27 @@ def check_overflow(seed):
     return "checked"
 
 
+def check_bound_on_a_result(seed):
+    """However a result's extent comes about, an overflow is reported just where it is exceeded."""
+    bound = 4
+    model = masked_programs.generate(seed)
+    name = model.graph.output[-1].name
+    feeds = runtime.runs_with(model, masked_programs.feeds(seed))
+    runs = runtime.run(model, feeds) if feeds else []
+    if len({expected[name].shape for expected in runs}) < 2:
+        return "not applicable"
+    result = command.optimize(model, "--static", "--max-rows", f"{name}={bound}")
+    axes = [entry["axis"] for entry in oracle.valid_rows(result)[name]]
+    for expected, actual in zip(runs, runtime.run(result, feeds), strict=True):
+        shape = expected[name].shape
+        overflows = actual.pop("onnxfold_overflow")
+        assert overflows == any(shape[axis] > bound for axis in axes), f"{overflows} for {shape}"
+        if not overflows:
+            trimmed = oracle.trim_padding(result, actual)
+            oracle.assert_same_outputs(expected, trimmed, rtol=2e-3, atol=2e-4)
+    return "checked"
+
+
 def test_static_programs_are_exact():
     assert sweep(check_seed, SEEDS)["checked"] >= 0.9 * len(SEEDS)
 
@@ -70,3 +91,7 @@ def test_every_operator_with_a_rule_takes_part():
 
 def test_rows_are_never_lost_silently():
     assert sweep(check_overflow, SEEDS[::3])["checked"] >= len(SEEDS) // 12
+
+
+def test_no_overflow_is_reported_that_did_not_happen():
+    assert sweep(check_bound_on_a_result, SEEDS[::4])["checked"] >= len(SEEDS) // 10
