@@ -95,6 +95,11 @@ void BindUnpacked(Scope& scope, const Value& original, absl::FunctionRef<const V
     const Dim extent = original.dim(axis);
     if (extent.is_constant()) continue;
     const Value* count = take();
+    if (const int64_t bound = scope.Bound(extent);
+        bound < x.size(axis) && scope.lowering().limits.Affect(extent)) {
+      count = scope.Limited(count, bound);
+      x.value = Resized(scope.builder(), x.value, axis, bound);
+    }
     x.axes[axis] = scope.Define({"unpacked", {{extent.expr(), x.size(axis)}}}, [&] {
       return Rows::Description::Counted(extent, x.size(axis), x.size(axis), count);
     });

@@ -24,11 +24,15 @@ std::vector<const Value*> ComputedValues(const Model& model) {
   return values;
 }
 
-// What a Loop's output is inside its body, if it is carried.
-const Value* CarriedBy(const Value& output) {
+// What an extent of a Loop's output is inside the body, if it has to be bounded there too or loses
+// nothing by that. One that may shrink again is better cut when the Loop ends.
+std::optional<Dim> CarriedExtent(const Value& output, int axis) {
   const Node* loop = output.ProducedBy(Op::kLoop);
-  if (loop == nullptr || output.index + 2 >= std::ssize(loop->Body("body").inputs)) return nullptr;
-  return loop->Body("body").inputs[output.index + 2].value;
+  if (loop == nullptr || output.index + 2 >= loop->input_count()) return std::nullopt;
+  const Graph& body = loop->Body("body");
+  const Dim extent = body.inputs[output.index + 2].value->dim(axis);
+  const bool grows = ProvablyLessEqual(extent, body.results()[output.index + 1]->dim(axis));
+  return grows || !UsableBound(extent) ? std::optional(extent) : std::nullopt;
 }
 
 bool Exceeds(Dim extent, int64_t rows) {
@@ -125,6 +129,10 @@ void RowLimits::LimitSymbols(Dim extent, int64_t rows) {
       }
     }
     model_->dims().Limit(*symbol, most);
+    if (symbol->kind != Symbol::Kind::kExtent) continue;
+    if (const auto carried = CarriedExtent(model_->value(symbol->value), symbol->index)) {
+      LimitSymbols(*carried, most);
+    }
   }
 }
 
@@ -167,12 +175,9 @@ void RowLimits::Impose() {
   for (const Value* value : ComputedValues(*model_)) {
     const auto found = requested.find(value);
     if (found == requested.end()) continue;
-    for (const Value* sized : {value, CarriedBy(*value)}) {
-      for (const Dim extent : sized != nullptr && sized->has_rank() ? sized->shape() : Shape{}) {
-        if (seen.insert({extent, found->second}).second && Exceeds(extent, found->second)) {
-          LimitSymbols(extent, found->second);
-        }
-      }
+    const int64_t rows = found->second;
+    for (const Dim extent : value->shape()) {
+      if (seen.insert({extent, rows}).second && Exceeds(extent, rows)) LimitSymbols(extent, rows);
     }
   }
   CutIn(model_->graph(), requested);

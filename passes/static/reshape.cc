@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "absl/strings/str_format.h"
 #include "ops/strided.h"
 #include "passes/static/site.h"
 #include "passes/static/tensors.h"
@@ -90,6 +91,14 @@ std::vector<Group> GroupsOf(std::span<const Dim> from, std::span<const Dim> to) 
 void MeasureOpenAxes(Site& site) {
   Builder& b = site.b;
   const Value& data = *site.node.input(0);
+  double places = 1;
+  for (const Dim extent : site.node.output()->shape())
+    places *= static_cast<double>(site.scope.Bound(extent));
+  if (places >= kLargestBound) {
+    throw Obstacle(absl::StrFormat(
+        "may put all its elements along any of several axes: bound them with --max-rows %s=N",
+        site.node.output()->name));
+  }
   Values given;
   const Value* others = b.Int(1);  // The product of all but a -1.
   for (int axis = 0; axis < site.node.output()->rank(); ++axis) {

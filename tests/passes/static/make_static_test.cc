@@ -259,6 +259,31 @@ TEST(MaxRows, BoundsASumOfExtents) {
   EXPECT_THAT(outputs["onnxfold_overflow"], ElementsAre(1));
 }
 
+TEST(MaxRows, CutsWhatALoopCarriesOnlyAtItsEndIfThatShrinks) {
+  const std::string model = MadeStatic(R"(
+    g (int64 n) => (float[?] y) <float[6] x = {1, 2, 3, 4, 5, 6}, bool yes = {1}, int64[1] one = {1}, int64[1] end = {9}> {
+      rest = Loop<body = b (int64 i, bool go, float[?] s) => (bool again, float[?] t) {
+        again = Identity(go)
+        t = Slice(s, one, end)
+      }>(n, yes, x)
+      y = Neg(rest)
+    })",
+                                       {{"y", 2}});
+  auto outputs = Outputs(model, {{"n", Int64s({}, {4})}});
+  EXPECT_THAT(outputs["y"], ElementsAre(-5, -6));
+  EXPECT_THAT(outputs["onnxfold_overflow"], ElementsAre(0));
+  outputs = Outputs(model, {{"n", Int64s({}, {3})}});
+  EXPECT_THAT(outputs["y"], ElementsAre(-4, -5));
+  EXPECT_THAT(outputs["y_count"], ElementsAre(2));
+  EXPECT_THAT(outputs["onnxfold_overflow"], ElementsAre(1));
+}
+
+TEST(Obstacles, AskForABoundOnAReshapeThatCouldTakeAnyShape) {
+  EXPECT_THAT(Refusal("g (float[4096] x, int64[3] to) => (float[?,?,?] y) { y = Reshape(x, to) }")
+                  .message(),
+              HasSubstr("--max-rows y=N"));
+}
+
 TEST(MaxRows, RejectsAGlobThatMatchesNothing) {
   const absl::Status status = Refusal(kSelection, 18, {{"boxes*", 2}});
   EXPECT_TRUE(absl::IsInvalidArgument(status));
