@@ -23,7 +23,7 @@ std::unique_ptr<Model> Load(const std::shared_ptr<const InputFile>& file, DataFo
 }  // namespace
 
 std::unique_ptr<Model> Load(const std::filesystem::path& path, const LoadOptions& options) {
-  return Load(OpenModelFile(path),
+  return Load(OpenSeekable(path),
               options.data_folder.empty() ? DataFolder::Beside(path)
                                           : DataFolder(options.data_folder, path),
               options);

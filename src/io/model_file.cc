@@ -66,7 +66,7 @@ void ReadBinary(const InputFile& file, pb::ModelProto& model) {
 
 }  // namespace
 
-std::shared_ptr<const InputFile> OpenModelFile(const std::filesystem::path& path) {
+std::shared_ptr<const InputFile> OpenSeekable(const std::filesystem::path& path) {
   auto file = std::make_shared<const InputFile>(path);
   if (file->is_seekable()) return file;
   struct Drained {
@@ -77,16 +77,18 @@ std::shared_ptr<const InputFile> OpenModelFile(const std::filesystem::path& path
   return {drained, &drained->file};
 }
 
-void ReadModel(const InputFile& file, pb::ModelProto& model) {
+Encoding ReadModel(const InputFile& file, pb::ModelProto& model) {
   if (file.size() == 0) Fail("the %s is empty", file.memory() ? "model" : "file");
   try {
     ReadBinary(file, model);
+    return Encoding::kBinary;
   } catch (const Error&) {
     const std::string head = HeadOf(file);
     if (const auto description = DescribeNearMiss(head)) Fail("%s", *description);
     if (!IsText(head)) throw;
     model.Clear();
     ReadText(file, model);
+    return Encoding::kText;
   }
 }
 

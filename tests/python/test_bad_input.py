@@ -104,6 +104,7 @@ def test_a_bad_file_gets_one_line_and_out_stays(tmp_path, name):
     assert_refused([source, result], str(source), cause)
     assert_refused(["inspect", "/dev/stdin"], cause, input=contents)
     assert_refused(["check", source, "--target", "tensorrt"], str(source), cause)
+    assert_refused(["verify", source, source], str(source), cause)
     assert result.read_bytes() == b"old"
     assert names_in(tmp_path) == ["bad.onnx", "out.onnx"]
 

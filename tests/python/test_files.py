@@ -104,7 +104,7 @@ def test_a_folder_that_is_read_only(tmp_path):
 
 
 def test_a_model_in_the_hugging_face_cache(tmp_path):
-    command.onnxfold(cached_model(tmp_path), tmp_path / "out.onnx")
+    command.onnxfold(cached_model(tmp_path), tmp_path / "out.onnx", "--verify")
     np.testing.assert_array_equal(weight_of(tmp_path / "out.onnx"), WEIGHT)
 
 

@@ -70,6 +70,12 @@ def test_text_may_have_external_data(tmp_path, form):
         np.testing.assert_array_equal(weight_of(tmp_path / result), WEIGHT)
 
 
+def test_text_can_be_verified(tmp_path):
+    onnx.save(adder(), tmp_path / "in.textproto")
+    command.onnxfold(tmp_path / "in.textproto", tmp_path / "out.json", "--verify")
+    command.onnxfold("verify", tmp_path / "in.textproto", tmp_path / "out.json")
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_an_exported_model_survives_being_text(tmp_path, form):
     source = command.REPOSITORY / "models/select_torchscript/model.onnx"

@@ -1,10 +1,6 @@
 #include "tools/verify/data_sets.h"
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <ranges>
 
 #include "absl/strings/ascii.h"
@@ -12,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "io/model_file.h"
 #include "io/output_file.h"
 #include "onnxfold/ir/error.h"
 #include "tools/verify/numpy.h"
@@ -261,13 +258,9 @@ fs::path SaveDataSet(const NamedData& inputs, const Interface& interface, const 
 }
 
 std::string ReadFile(const fs::path& path) {
-  const InputFile file(path);
-  std::string bytes;
-  std::array<char, 1 << 16> buffer{};
-  while (const ssize_t count = read(file.descriptor(), buffer.data(), buffer.size())) {
-    if (count < 0 && errno != EINTR) Fail("cannot read %s: %s", path.string(), LastSystemError());
-    if (count > 0) bytes.append(buffer.data(), count);
-  }
+  const std::shared_ptr<const InputFile> file = OpenSeekable(path);
+  std::string bytes(file->size(), '\0');
+  file->Read(0, bytes);
   return bytes;
 }
 

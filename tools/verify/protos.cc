@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "io/model_file.h"
 #include "io/tensor_proto.h"
-#include "io/wire_reader.h"
 #include "onnx/onnx-data.pb.h"
 #include "onnxfold/ir/error.h"
 
@@ -129,8 +129,9 @@ Datum Make(const pb::TypeProto& type, absl::FunctionRef<Tensor(DType, const Ints
 
 Header ReadHeader(const std::filesystem::path& model) {
   pb::ModelProto proto;
-  ReadWithoutWeights(InputFile(model), proto);
-  Header header{.has_overloads = std::ranges::any_of(
+  const Encoding encoding = ReadModel(InputFile(model), proto);
+  Header header{.is_text = encoding == Encoding::kText,
+                .has_overloads = std::ranges::any_of(
                     proto.functions(), [](const auto& each) { return !each.overload().empty(); })};
   for (const auto& entry : proto.metadata_props()) header.metadata[entry.key()] = entry.value();
   return header;

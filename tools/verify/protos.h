@@ -12,6 +12,7 @@ namespace onnxfold::verify {
 
 struct Header {
   std::map<std::string, std::string> metadata;
+  bool is_text = false;
   bool has_overloads = false;  // Of local functions.
 };
 Header ReadHeader(const std::filesystem::path& model);

@@ -7,6 +7,7 @@
 #include "api/guard.h"
 #include "api/interface.h"
 #include "api/source.h"
+#include "io/data_folder.h"
 #include "onnxfold/ir/error.h"
 #include "passes/static/make_static.h"
 #include "shape/infer.h"
@@ -114,9 +115,11 @@ Subject::Subject(Lab& lab, std::filesystem::path file, const Options& options,
     const absl::Status status = StatusOfException(file_.string());
     throw Error(status.code(), std::string(status.message()));
   }
-  // ONNX Runtime ignores the overloads of functions, and looks for data only beside the model.
+  // ONNX Runtime reads no text, ignores the overloads of functions, and looks for data only beside
+  // the path that it is given.
   const bool runs_as_it_is = draws_.empty() && options.inputs.empty() && options.outputs.empty() &&
-                             !header.has_overloads && options.external_data_dir.empty();
+                             !header.is_text && !header.has_overloads &&
+                             options.external_data_dir.empty() && !NamesADescriptor(file_);
   if (!runs_as_it_is) edited_file_ = lab.Store(*model_);
   worker_ = lab.Launch(runs_as_it_is ? file_ : edited_file_);
 }
