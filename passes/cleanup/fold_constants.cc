@@ -6,6 +6,7 @@
 #include "ops/strided.h"
 #include "passes/cleanup/cleanup.h"
 #include "passes/cleanup/evaluable.h"
+#include "passes/cleanup/fold_memory.h"
 #include "shape/evaluate.h"
 
 namespace onnxfold {
@@ -33,17 +34,22 @@ Outcome ReplaceKnownOutputs(const Node& node, Patch& patch) {
 }
 
 // Nothing if the size of an output is not known beforehand.
-std::optional<int64_t> GrowthOfFolding(const Node& node) {
-  int64_t growth = 0;
+std::optional<int64_t> ResultBytes(const Node& node) {
+  int64_t bytes = 0;
   for (const Value* output : node.outputs) {
     const std::optional<Ints> dims = output != nullptr ? output->static_shape() : Ints{0};
     if (!dims) return std::nullopt;
-    if (output != nullptr) growth = (Dim(growth) + ByteCount(output->type(), *dims)).constant();
+    if (output != nullptr) bytes = (Dim(bytes) + ByteCount(output->type(), *dims)).constant();
   }
+  return bytes;
+}
+
+int64_t ReleasedBytes(const Node& node) {
+  int64_t bytes = 0;
   for (const Value* input : node.inputs) {
-    if (input != nullptr && input->has_one_use()) growth -= input->tensor()->byte_size();
+    if (input != nullptr && input->has_one_use()) bytes += input->tensor()->byte_size();
   }
-  return growth;
+  return bytes;
 }
 
 bool FeedsOnlyConstants(const Node& node) {
@@ -69,7 +75,7 @@ std::optional<Tensor> Defer(const Node& node) {
                           });
 }
 
-Outcome Fold(const Node& node, Patch& patch, const NodeEvaluator& evaluator) {
+Outcome Fold(const Node& node, Patch& patch, const NodeEvaluator& evaluator, FoldMemory& memory) {
   if (const Outcome outcome = ReplaceKnownOutputs(node, patch); outcome != NoMatch())
     return outcome;
   if (node.inputs.empty() || node.output() == nullptr || !HasKnownInputs(node) ||
@@ -77,18 +83,23 @@ Outcome Fold(const Node& node, Patch& patch, const NodeEvaluator& evaluator) {
     return NoMatch();
   }
   if (node.type == "DequantizeLinear") return patch.Refuse("folding would undo the quantization");
-  if (const std::optional<int64_t> growth = GrowthOfFolding(node)) {
+  const std::optional<int64_t> result_bytes = ResultBytes(node);
+  if (result_bytes) {
+    const int64_t growth = *result_bytes - ReleasedBytes(node);
     const int64_t limit = FeedsOnlyConstants(node)
                               ? patch.spare_bytes()
                               : std::min(patch.spare_bytes(), kGrowthForOneNode);
-    if (*growth > std::max<int64_t>(limit, 1024)) {
-      return patch.Refuse("folding would add %d bytes to the file", *growth);
+    if (growth > std::max<int64_t>(limit, 1024)) {
+      return patch.Refuse("folding would add %d bytes to the file", growth);
     }
   }
 
-  if (const std::optional<Tensor> deferred = Defer(node)) {
-    return patch.Replace(node, patch.Constant(*deferred));
+  const std::optional<Tensor> deferred = Defer(node);
+  if (deferred ? !FoldMemory::AllowsDeferring(patch.model(), node)
+               : !memory.Claim(patch.model(), node, result_bytes.value_or(0))) {
+    return patch.Refuse("folding would take more memory than a model of over 2 GB is given");
   }
+  if (deferred) return patch.Replace(node, patch.Constant(*deferred));
   std::vector<Facts> outputs;
   for (const Value* output : node.outputs)
     outputs.push_back(output != nullptr ? output->facts : Facts{});
@@ -116,9 +127,8 @@ Rule FoldConstants(NodeEvaluator evaluator) {
   return {"fold-constants",
           "A value that is the same on every run becomes a constant",
           {},
-          [evaluator = std::move(evaluator)](const Node& node, Patch& patch) {
-            return Fold(node, patch, evaluator);
-          }};
+          [evaluator = std::move(evaluator), memory = std::make_shared<FoldMemory>()](
+              const Node& node, Patch& patch) { return Fold(node, patch, evaluator, *memory); }};
 }
 
 }  // namespace onnxfold
