@@ -26,8 +26,10 @@ struct Labels<std::string> {
   }
 };
 
+// No schema has checked its operands if the model does not import its domain.
 bool IsLabelEncoder(const Node* node) {
   return node != nullptr && node->type == "LabelEncoder" && node->domain == "ai.onnx.ml" &&
+         node->input(0) != nullptr && node->output() != nullptr &&
          node->Find<Tensor>("default_tensor") == nullptr;
 }
 

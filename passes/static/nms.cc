@@ -120,7 +120,13 @@ void LowerNonMaxSuppression(Site& site) {
     site.Compact({1, 2});
   }
   const Padded& scores = site.inputs[1];
-  const int64_t groups = scores.size(0) * scores.size(1);
+  const int64_t groups = (Dim(scores.size(0)) * scores.size(1)).constant();
+  // The lowering writes a constant with an element for each.
+  constexpr int64_t kMostBoxesOrClasses = int64_t{1} << 24;
+  if (std::max(groups, scores.size(2)) > kMostBoxesOrClasses) {
+    throw Obstacle(
+        absl::StrFormat("has more boxes or classes than the limit of %d", kMostBoxesOrClasses));
+  }
   const Dim extent = site.extent(0);
   const Dim limit = site.signature.Contents(2).at(0);
   // One step more than the user allows shows whether there was more to select.

@@ -20,6 +20,17 @@ void ValidateNesting(const google::protobuf::RepeatedPtrField<pb::NodeProto>& no
   }
 }
 
+// ONNX's own check lets a variadic input be omitted.
+void RefuseGapInList(const pb::NodeProto& node, const pb::OpSchema& schema) {
+  const std::vector<pb::OpSchema::FormalParameter>& parameters = schema.inputs();
+  if (parameters.empty() || parameters.back().GetOption() != pb::OpSchema::Variadic) return;
+  for (int i = static_cast<int>(parameters.size()) - 1; i < node.input_size(); ++i) {
+    if (node.input(i).empty()) {
+      throw pb::checker::ValidationError(absl::StrFormat("its input %d has no name", i));
+    }
+  }
+}
+
 }  // namespace
 
 void ValidateHeader(const pb::ModelProto& model) {
@@ -71,6 +82,7 @@ bool ValidateNode(const pb::NodeProto& node, const Model& model) {
   if (schema == nullptr) return false;
   try {
     schema->Verify(node);
+    RefuseGapInList(node, *schema);
   } catch (const pb::checker::ValidationError& error) {
     Fail("%s \"%s\" is invalid: %s", node.op_type(),
          node.name().empty() && node.output_size() > 0 ? node.output(0) : node.name(),

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numeric>
 
+#include "io/model_limits.h"
 #include "onnxfold/ops/signature.h"
 
 namespace onnxfold {
@@ -108,6 +109,7 @@ std::vector<int> SqueezedAxes(const Node& squeeze) {
 
 std::vector<int> UnsqueezedAxes(const Node& unsqueeze) {
   const Ints axes = ConstantOperand(unsqueeze, 1);
+  Require(axes.size() <= kLargestRank);
   return Ascending(NormalizeAxes(axes, unsqueeze.input(0)->rank() + static_cast<int>(axes.size())));
 }
 

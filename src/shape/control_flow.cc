@@ -11,6 +11,18 @@ namespace onnxfold {
 namespace {
 
 // The part of `facts` that is about the type and shape.
+// Finding the shapes that a loop carries takes several passes over its body, and nesting multiplies
+// them. Deeper than this, they stay unknown.
+constexpr int kDeepestRefinedLoop = 4;
+
+int LoopDepth(const Graph& body) {
+  int depth = 0;
+  for (const Graph* graph = &body; graph->owner != nullptr; graph = graph->parent()) {
+    depth += graph->owner->op != Op::kIf ? 1 : 0;
+  }
+  return depth;
+}
+
 Facts TypeAndShape(const Facts& facts) {
   return {.type = facts.type, .shape = facts.shape, .container_type = facts.container_type};
 }
@@ -81,7 +93,8 @@ class Iteration {
   // Body input `input` starts as `initial`, and is then body output `output`.
   void Carry(const Facts& initial, int input, int output) {
     Require(output < std::ssize(body_.outputs));
-    SetInput(input, TypeAndShape(initial));
+    SetInput(input, LoopDepth(body_) > kDeepestRefinedLoop ? Facts{.type = initial.type}
+                                                           : TypeAndShape(initial));
     carried_.push_back({body_.inputs[input].value, body_.results()[output], initial.shape});
   }
 

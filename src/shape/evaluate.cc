@@ -32,6 +32,8 @@ bool HasKnownInputs(const Node& node) {
 
 std::optional<std::vector<Tensor>> Evaluate(Model& model, const Node& node,
                                             std::span<const Facts> outputs) {
+  // A kernel relies on the checks of its description.
+  if (!SignatureOf(node, model.dims())) return std::nullopt;
   absl::InlinedVector<const Tensor*, 4> inputs;
   for (const Value* input : node.inputs) {
     inputs.push_back(input != nullptr ? input->tensor() : nullptr);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "io/model_limits.h"
 #include "io/schema.h"
 #include "onnxfold/ir/walk.h"
 #include "onnxfold/ops/op_info.h"
@@ -128,6 +129,11 @@ Outputs InferOutputs(Model& model, const Node& node) {
     }
   }
   ConsultDeclarations(model, node, outputs);
+  for (Facts& facts : outputs) {  // Each Gather of a chain can double the rank.
+    if (facts.shape && facts.shape->size() > kLargestRank) {
+      facts = {.type = facts.type, .is_data_dependent = facts.is_data_dependent};
+    }
+  }
   return outputs;
 }
 

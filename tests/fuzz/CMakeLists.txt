@@ -5,8 +5,11 @@ function(onnxfold_add_fuzzer name)
   target_precompile_headers(${name} PRIVATE ${ONNXFOLD_FIRST_HEADER})
 endfunction()
 
-onnxfold_add_fuzzer(fuzz_loader loader.cc)
-onnxfold_add_fuzzer(fuzz_pipeline pipeline.cc mutator.cc random_protos.cc)
 # The paths through the mutator are not coverage.
-set_source_files_properties(mutator.cc random_protos.cc
-  PROPERTIES COMPILE_OPTIONS "-O0;-fno-sanitize=all")
+add_library(fuzz_mutator STATIC EXCLUDE_FROM_ALL mutator.cc random_protos.cc)
+target_link_libraries(fuzz_mutator PRIVATE onnxfold onnxfold_internal)
+target_compile_options(fuzz_mutator PRIVATE -O0 -fno-sanitize=all)
+
+onnxfold_add_fuzzer(fuzz_loader loader.cc)
+onnxfold_add_fuzzer(fuzz_pipeline pipeline.cc)
+target_link_libraries(fuzz_pipeline PRIVATE fuzz_mutator)
