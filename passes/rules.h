@@ -20,7 +20,7 @@ struct RuleSet {
   // These run beside the simplifying ones once they have settled, since their results hide
   // patterns or facts.
   Rules finishing;
-  // With a target, these run last and in front of the others, and mend what it objects to.
+  // With a target, these run last, and mend what it objects to.
   Rules legalizing;
 };
 

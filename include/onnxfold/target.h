@@ -23,6 +23,7 @@ struct Target {
   enum class Int64 : uint8_t {
     kNative,
     kNarrowed,  // Accepted, and computed in int32.
+    kNone,      // The same, but only to be moved and cast, and as indices and shapes.
   };
   enum class Nms : uint8_t { kLoop, kUnrolled, kNative };
   enum class Compaction : uint8_t { kScatter, kTopK, kSearch };

@@ -6,6 +6,7 @@
 #include "ir/removal.h"
 #include "onnxfold/ir/walk.h"
 #include "onnxfold/rewrite/match.h"
+#include "onnxfold/target.h"
 #include "ops/operands.h"
 #include "passes/cleanup/cleanup.h"
 #include "rewrite/availability.h"
@@ -16,6 +17,9 @@ namespace {
 // Bounds the work of finding out that unrolling does not pay.
 constexpr int64_t kMostUnrolledNodes = 1024;
 
+// For a target without Loop, any number that it may still compile is worth it.
+constexpr int64_t kMostNodesForTarget = 100'000;
+
 int CarriedCount(const Node& loop) {
   const int carried = std::max(loop.input_count() - 2, 0);
   const Graph& body = loop.Body("body");
@@ -23,19 +27,6 @@ int CarriedCount(const Node& loop) {
           std::ssize(body.outputs) == loop.output_count() + 1 &&
           std::ranges::count(loop.inputs.end() - carried, loop.inputs.end(), nullptr) == 0);
   return carried;
-}
-
-std::optional<int64_t> ConstantTrips(const Node& loop) {
-  const std::optional<Ints> starts = loop.input(1) != nullptr ? loop.input(1)->ints() : Ints{1};
-  if (starts == Ints{0}) return 0;
-  const std::optional<Ints> limit = loop.input(0) != nullptr ? loop.input(0)->ints() : std::nullopt;
-  if (!limit || limit->size() != 1) return std::nullopt;
-  if (limit->front() <= 0) return 0;
-  const Graph& body = loop.Body("body");
-  const Value* again = WithoutIdentity(body.results()[0]);
-  const bool goes_on = again == body.inputs[1].value || again->ints() == Ints{1};
-  return starts == Ints{1} && (goes_on || limit->front() == 1) ? std::optional(limit->front())
-                                                               : std::nullopt;
 }
 
 // Copies the body's nodes, and returns its results.
@@ -81,7 +72,12 @@ Outcome Unroll(const Node& loop, Patch& patch) {
       body.opaque_initializers.empty() && !MayBeRandom(loop) &&
       std::ranges::all_of(nodes, [](const Node* node) { return node->Subgraphs().empty(); });
   if (*trips > 0 && !is_copyable) return patch.Refuse("its body has subgraphs, or may be random");
-  if (*trips > std::max<int64_t>(kMostUnrolledNodes / (std::ssize(nodes) + 1), 1)) {
+  const Target* target = patch.model().target;
+  const bool must_go = target != nullptr && !target->falls_back && !target->Has("Loop");
+  const int64_t most_lasting = must_go ? kMostNodesForTarget : std::ssize(nodes) + 1;
+  if (*trips >
+      std::max<int64_t>(
+          (must_go ? kMostNodesForTarget : kMostUnrolledNodes) / (std::ssize(nodes) + 1), 1)) {
     return patch.Refuse("unrolling would add nodes");
   }
   Values carried(loop.inputs.end() - count, loop.inputs.end());
@@ -92,7 +88,7 @@ Outcome Unroll(const Node& loop, Patch& patch) {
     for (int i = count; i < loop.output_count(); ++i) {
       if (loop.IsOutputUsed(i)) rows[i].push_back(patch.Unsqueeze(results[i + 1], {0}));
     }
-    if (LastingNodes(patch) > std::ssize(nodes) + 1)
+    if (!must_go && LastingNodes(patch) > most_lasting)
       return patch.Refuse("unrolling would add nodes");
   }
   for (int i = 0; i < loop.output_count(); ++i) {
@@ -100,7 +96,7 @@ Outcome Unroll(const Node& loop, Patch& patch) {
     if (i >= count && *trips == 0) return patch.Refuse("runtimes differ on the shape of no rows");
     patch.Replace(loop.output(i), i < count ? carried[i] : patch.Concat(rows[i], 0));
   }
-  if (LastingNodes(patch) > std::ssize(nodes) + 1) return patch.Refuse("unrolling would add nodes");
+  if (LastingNodes(patch) > most_lasting) return patch.Refuse("unrolling would add nodes");
   return Outcome::kProposed;
 }
 
@@ -173,6 +169,19 @@ Outcome StackInLoop(const Node& concat, Patch& patch) {
 }
 
 }  // namespace
+
+std::optional<int64_t> ConstantTrips(const Node& loop) {
+  const std::optional<Ints> starts = loop.input(1) != nullptr ? loop.input(1)->ints() : Ints{1};
+  if (starts == Ints{0}) return 0;
+  const std::optional<Ints> limit = loop.input(0) != nullptr ? loop.input(0)->ints() : std::nullopt;
+  if (!limit || limit->size() != 1) return std::nullopt;
+  if (limit->front() <= 0) return 0;
+  const Graph& body = loop.Body("body");
+  const Value* again = WithoutIdentity(body.results()[0]);
+  const bool goes_on = again == body.inputs[1].value || again->ints() == Ints{1};
+  return starts == Ints{1} && (goes_on || limit->front() == 1) ? std::optional(limit->front())
+                                                               : std::nullopt;
+}
 
 Rule UnrollLoop() {
   return {"unroll-loop",

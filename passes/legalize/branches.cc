@@ -6,7 +6,7 @@
 #include "onnxfold/ir/walk.h"
 #include "onnxfold/ops/op_info.h"
 #include "ops/value_range.h"
-#include "passes/legalize/workarounds.h"
+#include "passes/legalize/legalize.h"
 #include "target/objections.h"
 
 namespace onnxfold {

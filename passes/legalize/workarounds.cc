@@ -1,92 +1,81 @@
-#include "passes/legalize/workarounds.h"
-
+// For operators that a target may well have, and handle badly.
 #include <algorithm>
 
 #include "ops/operands.h"
-#include "target/objections.h"
+#include "passes/legalize/legalize.h"
 
 namespace onnxfold {
 namespace {
 
-Outcome CutOneByOne(const Node& split, Patch& patch) {
-  if (!Objects(patch.model().target, split, Objection::Kind::kOperator)) return NoMatch();
-  const std::optional<Ints> sizes = ConstantDims(SplitSizes(split, patch.dims()));
-  if (!sizes) return patch.Refuse("the sizes of the pieces are not constant");
-  int64_t start = 0;
-  for (int i = 0; i < split.output_count(); ++i) {
-    const int64_t end = start + sizes->at(i);
-    patch.Replace(split.output(i), patch.Slice(split.input(0), {AxisOf(split), start, end}));
-    start = end;
+using Kind = Objection::Kind;
+
+// Computing a shape is worse than what a target merely avoids.
+bool IsOnlyAvoided(const Mending& m) {
+  return m.node.is_live && m.target.avoids.contains(m.node.type);
+}
+
+Values AsSlices(Mending& m) {
+  const std::vector<Dim> sizes = SplitSizes(m.node, m.b.dims());
+  if (IsOnlyAvoided(m) && !ConstantDims(sizes)) {
+    throw Unmendable("the sizes of the pieces are not constant");
   }
-  return Outcome::kProposed;
+  const Value* axis = m.b.IntList({AxisOf(m.node)});
+  Values pieces;
+  Dim start = 0;
+  for (const Dim size : sizes) {
+    pieces.push_back(
+        m.Apply(Op::kSlice, {m.in(), m.List({{start}}), m.List({{start + size}}), axis}));
+    start = start + size;
+  }
+  return pieces;
 }
 
-Outcome SpellOutShape(const Node& node, Patch& patch) {
-  if (!Objects(patch.model().target, node, Objection::Kind::kOperator)) return NoMatch();
-  const std::optional<Ints> dims = node.output()->static_shape();
-  if (!dims || ElementCount(*dims) == 0) return patch.Refuse("its shape is not fixed, or is empty");
-  return patch.Replace(node, patch.Reshape(node.input(0), *dims));
+Values AsReshape(Mending& m) {
+  if (IsOnlyAvoided(m) && !ConstantDims(m.out_shape())) throw Unmendable("its shape is not fixed");
+  return {m.ByReshape(m.in(), m.out_shape())};
 }
 
-Outcome Expand(const Node& node, Patch& patch) {
-  if (!Objects(patch.model().target, node, Objection::Kind::kBroadcast)) return NoMatch();
-  const Value& output = *node.output();
-  const std::optional<Ints> dims = output.static_shape();
-  const auto is_full = [&](const Value* x) { return x->shape() == output.shape(); };
-  Values operands = node.inputs;
+Values WithFullOperands(Mending& m) {
+  const std::optional<Ints> dims = m.node.output()->static_shape();
+  const auto is_full = [&](const Value* x) { return x->shape() == m.out_shape(); };
+  Values operands = m.node.inputs;
   // Where the dims are not fixed, expanding one operand by all the others gives them.
-  const auto full = std::ranges::find_if(operands, is_full);
+  auto* const full = std::ranges::find_if(operands, is_full);
   if (full == operands.end() && !dims) {
-    for (const Value* other : std::span(node.inputs).subspan(1)) {
+    for (const Value* other : std::span(m.node.inputs).subspan(1)) {
       if (is_full(operands[0])) break;
-      operands[0] = patch.Add(Op::kExpand, {operands[0], patch.Add(Op::kShape, {other})});
+      operands[0] = m.Apply(Op::kExpand, {operands[0], m.Apply(Op::kShape, {other})});
     }
   }
   const Value* widest = full != operands.end() ? *full : operands[0];
-  const Value* shape = dims ? patch.IntList(*dims) : patch.Add(Op::kShape, {widest});
+  const Value* shape = dims ? m.b.IntList(*dims) : m.Apply(Op::kShape, {widest});
   for (const Value*& operand : operands) {
-    if (!is_full(operand)) operand = patch.Add(Op::kExpand, {operand, shape});
+    if (!is_full(operand)) operand = m.Apply(Op::kExpand, {operand, shape});
   }
-  Require(std::ranges::all_of(operands, is_full));
-  return patch.Replace(node, patch.Clone(node, operands));
-}
-
-// The writer puts an Identity between an input and an output of another name.
-Outcome RenameForwarded(const Node& node, Patch& patch) {
-  if (!Objects(patch.model().target, node, Objection::Kind::kForwarding)) return NoMatch();
-  return patch.Amend([&body = node.Body("body")](Model& model) {
-    for (const int i : ForwardedOutputs(body)) model.Edit(body).outputs[i].name += "_out";
-  });
+  return m.b.Clone(m.node, operands).outputs;
 }
 
 }  // namespace
 
-Rule CopyForwardedInputs() {
-  return {"copy-forwarded-inputs",
-          "For a target that needs it, an Identity where a body returns one of its inputs",
-          {Op::kLoop, Op::kScan},
-          RenameForwarded};
-}
-
-Rule SplitToSlices() {
+Legalization SplitToSlices() {
   return {"split-to-slices",
           "For a target that lacks or avoids Split, one Slice for each piece",
-          {Op::kSplit},
-          CutOneByOne};
+          {Kind::kOperator, Kind::kComputedOperand},
+          {{{Op::kSplit}, AsSlices}}};
 }
 
-Rule ReshapingToReshape() {
+Legalization ReshapingToReshape() {
   return {"reshaping-to-reshape",
           "For a target that lacks or avoids Flatten, Squeeze or Unsqueeze, a Reshape",
-          {Op::kFlatten, Op::kSqueeze, Op::kUnsqueeze},
-          SpellOutShape};
+          {Kind::kOperator},
+          {{{Op::kFlatten, Op::kSqueeze, Op::kUnsqueeze}, AsReshape}}};
 }
 
-Rule ExpandOperands() {
+Legalization ExpandOperands() {
   return {"expand-operands",
           "Operands get one shape where the target broadcasts them wrongly",
-          {},
-          Expand};
+          {Kind::kBroadcast},
+          {{{}, WithFullOperands}}};
 }
 
 }  // namespace onnxfold

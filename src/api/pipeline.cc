@@ -86,7 +86,10 @@ void Rewrite(Model& model, const Options& options, Targeting& targeting, Steps& 
   passes.Run("finish", rules.finishing);
   if (targeting.has_target()) {
     targeting.Enter(Targeting::Stage::kLegalizing);
-    passes.Run("legalize", rules.legalizing);
+    // Run together, the two could undo each other beside a node that cannot be mended.
+    if (passes.Run("legalize", rules.legalizing) && passes.Run("finish", rules.finishing)) {
+      passes.Run("legalize", rules.legalizing);
+    }
   }
   if (makes_static && !steps.has_stopped()) {
     DeclareFullNms(model);

@@ -53,7 +53,6 @@ RuleSet SelectRules(RuleSet rules, const Options& options) {
   Prepend(options.rules, rules.simplifying);
   Prepend(rules.simplifying, rules.finishing);
   Prepend(options.finishing_rules, rules.finishing);
-  rules.legalizing.insert(rules.legalizing.end(), rules.finishing.begin(), rules.finishing.end());
   const auto only = NamesMatching(options.only, rules);
   const auto skipped = NamesMatching(options.skip, rules);
   for (Rules* phase : {&rules.simplifying, &rules.finishing, &rules.preparing, &rules.legalizing}) {

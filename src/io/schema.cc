@@ -169,6 +169,15 @@ std::optional<int> OpsetNeededFor(const Node& node) {
   return std::nullopt;
 }
 
+bool IsDefault(const Model& model, const Node& node, const Attribute& attribute) {
+  const pb::OpSchema* schema = FindSchema(model, node.domain, node.type);
+  if (schema == nullptr || !schema->attributes().contains(attribute.name)) return false;
+  pb::AttributeProto given;
+  ExportPlainAttribute({attribute.name, attribute.value}, given);
+  return given.SerializeAsString() ==
+         schema->attributes().at(attribute.name).default_value.SerializeAsString();
+}
+
 std::vector<InferredType> InferWithOnnx(const Model& model, const Node& node, Inferring what) {
   const pb::OpSchema* schema = FindSchema(model, node.domain, node.type);
   const std::optional<Spelling> spelling = Spell(node);

@@ -16,6 +16,9 @@ int NewestOpset();
 // types and has all its attributes. Nothing if there is none.
 std::optional<int> OpsetNeededFor(const Node& node);
 
+// Whether leaving the attribute out would mean the same.
+bool IsDefault(const Model& model, const Node& node, const Attribute& attribute);
+
 // What ONNX's own inference says about one output. A dim that it cannot work out is absent.
 struct InferredType {
   DType type = DType::kUndefined;

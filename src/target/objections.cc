@@ -20,6 +20,22 @@ bool IsFixed(const Value& value) {
          (!value.facts.is_data_dependent && !value.facts.contents && value.static_shape());
 }
 
+// As opposed to moving, converting or counting its elements.
+bool Computes(const Node& node) {
+  const OpInfo* info = InfoOf(node);
+  return info != nullptr && info->moved_inputs == 0 && node.op != Op::kCast &&
+         node.op != Op::kShape && node.op != Op::kSize && node.op != Op::kConstantOfShape;
+}
+
+// Importers read a constant shape operand as they would an attribute. Resize's can be left out or
+// filled in, except for the scales beside its sizes before opset 13.
+bool MayBeEmpty(const Node& node, int input) {
+  const OpInfo* info = InfoOf(node);
+  if (node.op == Op::kResize && (node.opset >= 13 || input == 1)) return false;
+  return info != nullptr && Contains(info->shape_operands, input) &&
+         node.input(input)->is_constant();
+}
+
 std::optional<std::string> TextOf(const Attribute& attribute) {
   if (const auto* text = std::get_if<std::string>(&attribute.value)) return *text;
   if (const auto* number = std::get_if<int64_t>(&attribute.value)) return absl::StrCat(*number);
@@ -83,7 +99,9 @@ class Inspector {
       Object(Kind::kType, "has no %s tensors", NameOf(value->type()));
       return;
     }
-    if (const DType type = KernelType(node_); !allows(limits_.types, type)) {
+    const DType type = KernelType(node_);
+    if (!allows(limits_.types, type) ||
+        (target_.int64 == Target::Int64::kNone && type == DType::kInt64 && Computes(node_))) {
       Object(Kind::kType, "has no %s of %s", node_.type, NameOf(type));
     }
   }
@@ -93,19 +111,19 @@ class Inspector {
     int rank = 0;
     for (const Value* value : values_) rank = std::max(rank, value->has_rank() ? value->rank() : 0);
     if (most && rank > *most) {
-      Object(Kind::kRank, "takes ranks up to %d here, and this is %d", *most, rank);
+      Object(Kind::kRank, "takes ranks up to %d here, and this is %d", *most, rank).remedy =
+          node_.opset >= 14 || node_.output() == nullptr || node_.output()->static_shape()
+              ? ""
+              : "pin the inputs with --input-shape, or pass --opset 14";
     }
   }
 
   void ZeroSize() {
     if (target_.zero_size_tensors) return;
-    const OpInfo* info = InfoOf(node_);
     for (int i = 0; i < node_.input_count() + node_.output_count(); ++i) {
       const bool is_input = i < node_.input_count();
       const Value* value = is_input ? node_.input(i) : node_.output(i - node_.input_count());
-      // Importers read these as they would an attribute.
-      const bool is_operand = is_input && info != nullptr && Contains(info->shape_operands, i);
-      if (value == nullptr || !value->has_rank() || (is_operand && value->is_constant())) continue;
+      if (value == nullptr || !value->has_rank() || (is_input && MayBeEmpty(node_, i))) continue;
       if (std::ranges::count(value->shape(), Dim(0)) == 0) continue;
       Object(Kind::kZeroSize, "takes no tensor without elements");
       return;
@@ -160,7 +178,7 @@ class Inspector {
   void Indices() {
     if (!TakesIndices(node_.op)) return;
     const Value& indices = *node_.input(1);
-    if (!limits_.negative_indices && ValueRange(indices).lo < 0) {
+    if (!limits_.negative_indices && MayBeNegative(indices)) {
       Object(Kind::kNegativeIndices, "does not count negative indices from the end, and these %s",
              indices.tensor() != nullptr ? "are negative" : "may be negative")
           .is_silent = true;
@@ -278,15 +296,18 @@ std::vector<Objection> WhyRefused(const Node& node, const Target& target) {
 }
 
 std::optional<std::string> WhyWorse(const Node& node, const Node* precedent, const Target* target) {
-  // Nodes that leave a branch are no worse outside it.
-  if (target == nullptr || (precedent != nullptr && precedent->op == Op::kIf)) return std::nullopt;
+  // Nodes that leave a subgraph are no worse outside it.
+  if (target == nullptr || (precedent != nullptr && !precedent->Subgraphs().empty())) {
+    return std::nullopt;
+  }
   // Standard operators, which can still be legalized, are better than a foreign one that it lacks.
   if (precedent != nullptr && precedent->op == Op::kOther && node.op != Op::kOther &&
       Objects(target, *precedent, Kind::kOperator)) {
     return std::nullopt;
   }
   for (const Objection& objection : WhyRefused(node, *target)) {
-    const bool is_of_operator = objection.kind == Kind::kOperator || objection.kind == Kind::kType;
+    const bool is_of_operator = objection.kind == Kind::kOperator ||
+                                (objection.kind == Kind::kType && node.op != Op::kCast);
     if (precedent != nullptr && (!is_of_operator || precedent->type == node.type) &&
         Objects(target, *precedent, objection.kind)) {
       continue;
@@ -311,6 +332,11 @@ std::vector<int> ForwardedOutputs(const Graph& graph) {
     }
   }
   return positions;
+}
+
+bool MayBeNegative(const Value& indices) {
+  if (indices.tensor() == nullptr) return ValueRange(indices).lo < 0;
+  return std::ranges::any_of(indices.tensor()->ToInts(), [](int64_t index) { return index < 0; });
 }
 
 bool TakesIndices(Op op) {

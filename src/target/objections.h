@@ -57,6 +57,9 @@ bool Objects(const Target* target, const Node& node, Objection::Kind kind);
 // Those that are written as the inputs themselves, with no Identity between.
 std::vector<int> ForwardedOutputs(const Graph& graph);
 
+// Reads all of a constant, however large.
+bool MayBeNegative(const Value& indices);
+
 // The Gathers and Scatters, whose second input they are.
 bool TakesIndices(Op op);
 

@@ -158,8 +158,8 @@ Target ReadTarget(const Json& json, const std::string& place, std::string name) 
   object.Read("low_precision", target.low_precision);
   target.shapes = ReadChoice<Target::Shapes>(object, "shapes", {"any", "symbolic", "static"})
                       .value_or(target.shapes);
-  target.int64 =
-      ReadChoice<Target::Int64>(object, "int64", {"native", "narrowed"}).value_or(target.int64);
+  target.int64 = ReadChoice<Target::Int64>(object, "int64", {"native", "narrowed", "none"})
+                     .value_or(target.int64);
   if (const auto form = ReadChoice<Target::Nms>(object, "nms", {"loop", "unrolled", "native"})) {
     target.nms = form;
   }

@@ -38,11 +38,11 @@ def pick_family(g):
     return g.rng.choices(list(FAMILY_WEIGHTS), list(FAMILY_WEIGHTS.values()))[0]
 
 
-def add_inputs(g, theme):
+def add_inputs(g, theme, rank):
     symbolic_share = g.pick(0, 0.3, 0.3, 0.6)
     dims = [
         g.pick("N", "M") if g.chance(symbolic_share) else g.pick(1, 1, 2, 2, 3, 4, 4, 6)
-        for _ in range(g.pick(1, 2, 2, 3, 3, 4, 4))
+        for _ in range(rank or g.pick(1, 2, 2, 3, 3, 4, 4))
     ]
     if theme is layers:  # Weights need a known number of channels.
         spatial = [g.pick("M", 1, 3, 4, 5) for _ in range(g.pick(0, 1, 2, 2))]
@@ -86,11 +86,11 @@ def choose_outputs(g):
     return [*outputs, computed[-1] if computed else g.add("Identity", g.values[0])]
 
 
-def generate(seed):
+def generate(seed, rank=None):
     """Runs ONNX Runtime, which can crash: call it through `runtime.isolated`."""
     g = Builder(seed, OPSETS[seed % len(OPSETS)])
     theme = pick_family(g)
-    grow(g, add_inputs(g, theme), theme)
+    grow(g, add_inputs(g, theme, rank), theme)
     outputs = [value.output_info() for value in choose_outputs(g)]
     model = g.model(g.nodes, g.inputs, outputs, g.initializers)
     if g.chance(0.3):  # Exporters differ in whether they declare inner shapes.
