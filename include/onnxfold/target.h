@@ -93,8 +93,9 @@ struct Target {
   // For an operator of the default domain.
   bool Has(std::string_view op) const;
   const Limits& LimitsOf(std::string_view op) const;
+  bool Pads() const;
   // Whether it pads or refuses data-dependent shapes.
-  bool NeedsStaticModel() const { return shapes != Shapes::kAny; }
+  bool NeedsStaticModel() const { return shapes != Shapes::kAny || Pads(); }
 };
 
 }  // namespace onnxfold

@@ -26,9 +26,8 @@ Target::Compaction CompactionFor(const Builder& b, int64_t bound) {
 Target::Nms NmsFor(const Builder& b, int64_t boxes, int64_t steps) {
   using enum Target::Nms;
   const Target& target = TargetOf(b);
-  // The native form gives each box a score of its own, and only so many numbers are at hand.
-  const int64_t most_boxes = target.low_precision ? 16'000 : 130'000;
-  if (target.nms == kNative && boxes <= most_boxes && CanSort(b, boxes) &&
+  constexpr int64_t kDistinctScores = 1 << 23;
+  if (target.nms == kNative && boxes <= kDistinctScores && CanSort(b, boxes) &&
       Allows(target, Op::kNonMaxSuppression, boxes + steps)) {
     return kNative;
   }
@@ -39,7 +38,9 @@ Target::Nms NmsFor(const Builder& b, int64_t boxes, int64_t steps) {
 
 bool CanSort(const Builder& b, int64_t k) { return Allows(TargetOf(b), Op::kTopK, k); }
 
-bool HasStableTies(const Builder& b, Op op) { return TargetOf(b).LimitsOf(NameOf(op)).stable_ties; }
+bool HasStableTies(const Builder& b, Op op) {
+  return TargetOf(b).Has(NameOf(op)) && TargetOf(b).LimitsOf(NameOf(op)).stable_ties;
+}
 
 const Value* RunningCountOf(Builder& b, const Value* mask, int axis) {
   constexpr int64_t kLastExactFloat = 1 << 24;

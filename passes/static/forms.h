@@ -16,7 +16,8 @@ Target::Nms NmsFor(const Builder& b, int64_t boxes, int64_t steps);
 
 // Whether TopK takes this K.
 bool CanSort(const Builder& b, int64_t k);
-// Whether the operator takes the first of equal elements, as ONNX says it should.
+// Whether the target has the operator, and it takes the first of equal elements, as ONNX says it
+// should.
 bool HasStableTies(const Builder& b, Op op);
 
 // int64: how many elements of a mask are set along an axis, up to and including each.

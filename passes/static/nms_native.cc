@@ -2,22 +2,18 @@
 //
 // Boxes without area overlap nothing. Enough of them, ranked behind the real ones, make every group
 // give all its rows, and a row is valid if it names a real box.
-#include <cmath>
-
 #include "passes/static/nms.h"
 #include "passes/static/tensors.h"
 
 namespace onnxfold {
 namespace {
 
-// Falling, all above 1, and so close that float16 holds 16,000 of them. With these as scores, the
-// result depends neither on the order of ties nor on how the threshold is compared.
+// Falling from 4 to 2. With these as scores, the result depends neither on the order of ties nor on
+// how the threshold is compared. Rounded to 8 or 16 bits they still lie well above the sentinels.
 const Value* RankScores(Builder& b, int64_t boxes) {
-  constexpr int kPerDoubling = 1024;
   std::vector<double> scores(boxes);
   for (int64_t i = 0; i < boxes; ++i) {
-    const auto [doublings, rest] = std::div(static_cast<int>(boxes - i), kPerDoubling);
-    scores[i] = std::ldexp(1 + static_cast<double>(rest) / kPerDoubling, doublings);
+    scores[i] = 4 - 2 * static_cast<double>(i) / static_cast<double>(boxes);
   }
   return b.Constant(Tensor::FromDoubles(DType::kFloat, {boxes}, scores));
 }

@@ -21,8 +21,8 @@ constexpr int64_t kWidestRow = 32;
 const Value* AscendingOrder(Builder& b, const Value* keys) {
   const bool can_break_ties = CanBreakTies(b, keys->size().constant());
   const bool is_stable = HasStableTies(b, Op::kTopK);
-  if (!is_stable && !can_break_ties) {
-    throw Obstacle("has too many rows for this target's sort: bound them with --max-rows");
+  if (!CanSort(b, keys->size().constant()) || (!is_stable && !can_break_ties)) {
+    throw Obstacle("has more rows than this target can sort: bound its input with --max-rows");
   }
   return StableOrder(b, keys, false, b.model().target != nullptr ? !is_stable : can_break_ties);
 }

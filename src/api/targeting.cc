@@ -8,9 +8,9 @@
 #include "api/interface.h"
 #include "api/pipeline.h"
 #include "onnxfold/ir/walk.h"
-#include "onnxfold/ops/signature.h"
 #include "shape/infer.h"
 #include "target/check.h"
+#include "target/objections.h"
 #include "target/profiles.h"
 
 namespace onnxfold {
@@ -26,13 +26,29 @@ std::string Listed(const std::string& target, const std::vector<Finding>& findin
   return text;
 }
 
-bool HasDataDependentShapes(const Model& model) {
-  for (const Node* node : SortedNodesWithSubgraphs(model.graph())) {
-    for (const Value* output : node->outputs) {
-      if (output != nullptr && output->has_rank() && HasDataDependentShape(*output)) return true;
-    }
+// Nothing but the lowering replaces these, and a missing threshold can be written out.
+bool OnlyLoweringMends(const Node& node, const Target& target) {
+  return (node.op == Op::kUnique || node.op == Op::kNonMaxSuppression) &&
+         std::ranges::any_of(WhyRefused(node, target), [](const Objection& objection) {
+           return !objection.is_advice && objection.kind != Objection::Kind::kAbsentThreshold;
+         });
+}
+
+bool NeedsLowering(const Model& model, const Target& target) {
+  if (target.shapes == Target::Shapes::kStatic) return true;
+  const bool needs_static_model = target.NeedsStaticModel();
+  const auto is_pinned = [](const Graph::Input& input) {
+    return input.value->static_shape().has_value();
+  };
+  // The lowering would fail, and the CPU can take those nodes.
+  if (target.falls_back && !target.Pads() &&
+      !std::ranges::all_of(model.graph().inputs, is_pinned)) {
+    return false;
   }
-  return false;
+  return std::ranges::any_of(SortedNodesWithSubgraphs(model.graph()), [&](const Node* node) {
+    return needs_static_model ? std::ranges::any_of(node->outputs, IsSizedByData)
+                              : OnlyLoweringMends(*node, target);
+  });
 }
 
 void NoteWhoLacksNewOperators(Report& report) {
@@ -76,9 +92,7 @@ Targeting::Targeting(Model& model, const Options& options)
 }
 
 bool Targeting::MakesStatic() const {
-  if (is_asked_to_be_static_) return true;
-  if (!target_ || !target_->NeedsStaticModel()) return false;
-  return target_->shapes == Target::Shapes::kStatic || HasDataDependentShapes(*model_);
+  return is_asked_to_be_static_ || (target_ && NeedsLowering(*model_, *target_));
 }
 
 void Targeting::Enter(Stage stage) {
@@ -134,10 +148,10 @@ std::vector<Finding> CheckAndAdvise(Model& model, const Options& options) {
   std::set<std::pair<std::string, std::string>> incurable;
   for (const Finding& finding : left) incurable.emplace(finding.op, finding.reason);
   for (Finding& finding : findings) {
-    if (!incurable.contains({finding.op, finding.reason}) && !finding.op.empty()) {
+    if (incurable.contains({finding.op, finding.reason})) {
+      if (finding.remedy.empty()) finding.remedy = kLastRemedy;
+    } else if (finding.remedy.empty() || !finding.op.empty()) {
       finding.remedy = cure;
-    } else if (finding.remedy.empty()) {
-      finding.remedy = finding.op.empty() ? cure : kLastRemedy;
     }
   }
   return findings;

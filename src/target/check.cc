@@ -12,17 +12,10 @@
 namespace onnxfold {
 namespace {
 
-bool IsDataDependent(const Value* value) {
-  return value != nullptr && value->has_rank() && HasDataDependentShape(*value);
-}
-
 class Checker {
  public:
   Checker(Model& model, const Target& target)
-      : model_(model),
-        target_(target),
-        pads_(std::ranges::any_of(target.limits,
-                                  [](const auto& entry) { return entry.second.pads_output; })) {}
+      : model_(model), target_(target), pads_(target.Pads()) {}
 
   std::vector<Finding> Run() && {
     CheckInterface();
@@ -61,10 +54,10 @@ class Checker {
 
   void CheckShapes(const Node& node) {
     if (target_.LimitsOf(node.type).pads_output) {
-      if (!IsDataDependent(node.output())) return;
+      if (!IsSizedByData(node.output())) return;
       Add(node, "pads the result to its bound, and gives no count", {}, true);
-    } else if (std::ranges::none_of(node.inputs, IsDataDependent)) {
-      if (std::ranges::none_of(node.outputs, IsDataDependent)) return;
+    } else if (std::ranges::none_of(node.inputs, IsSizedByData)) {
+      if (std::ranges::none_of(node.outputs, IsSizedByData)) return;
       Add(node, "takes no shape that depends on the data", {}, false);
     } else if (pads_) {
       if (const std::string_view how = HowPaddingIsRead(node); !how.empty()) {
@@ -75,14 +68,14 @@ class Checker {
 
   // Work on each row alone only carries the padding along.
   std::string_view HowPaddingIsRead(const Node& node) {
-    if (TakesIndices(node.op) && IsDataDependent(node.input(1))) {
+    if (TakesIndices(node.op) && IsSizedByData(node.input(1))) {
       return "read the padding of the indices as if it were rows";
     }
     if (node.op == Op::kShape || node.op == Op::kSize) return "give the bound, and not the count";
     const std::optional<Signature> signature = SignatureOf(node, model_.dims());
     if (!signature || IsReshaping(node.op)) return {};
     for (int i = 0; i < node.input_count(); ++i) {
-      if (!IsDataDependent(node.input(i))) continue;
+      if (!IsSizedByData(node.input(i))) continue;
       for (int axis = 0; axis < node.input(i)->rank(); ++axis) {
         const int link = signature->LinkOf({i, axis});
         if (node.input(i)->dim(axis).is_data_dependent() &&
@@ -97,7 +90,7 @@ class Checker {
   void CheckOutputs() {
     const Graph& graph = model_.graph();
     for (size_t i = 0; pads_ && i < graph.outputs.size(); ++i) {
-      if (graph.outputs[i].is_hidden || !IsDataDependent(graph.results()[i])) continue;
+      if (graph.outputs[i].is_hidden || !IsSizedByData(graph.results()[i])) continue;
       findings_.push_back({absl::StrFormat("output \"%s\"", graph.outputs[i].name), "",
                            target_.name + " would return padding, and no count", "", true});
     }
@@ -110,6 +103,22 @@ class Checker {
 };
 
 }  // namespace
+
+bool IsSizedByData(const Value* value) {
+  if (value == nullptr) return false;
+  if (value->has_rank()) return HasDataDependentShape(*value);
+  const Node* node = value->producer;
+  const OpInfo* info = node != nullptr ? InfoOf(*node) : nullptr;
+  if (info == nullptr) return false;
+  const bool selects = node->op == Op::kNonZero || node->op == Op::kCompress ||
+                       node->op == Op::kUnique || node->op == Op::kNonMaxSuppression;
+  for (int i = 0; i < node->input_count(); ++i) {
+    const Value* input = node->input(i);
+    if (input == nullptr || !input->facts.is_data_dependent) continue;
+    if (selects || Contains(info->shape_operands, i)) return true;
+  }
+  return false;
+}
 
 std::vector<Finding> Check(Model& model, const Target& target) {
   DeclareFullNms(model);

@@ -8,6 +8,9 @@
 
 namespace onnxfold {
 
+// Whether the contents of the model's inputs may decide the shape. False for null.
+bool IsSizedByData(const Value* value);
+
 // What the target would refuse or get wrong in an inferred model, in graph order.
 std::vector<Finding> Check(Model& model, const Target& target);
 

@@ -16,8 +16,17 @@ using Kind = Objection::Kind;
 
 // Every runtime folds what constants alone decide.
 bool IsFixed(const Value& value) {
-  return value.tensor() != nullptr ||
-         (!value.facts.is_data_dependent && !value.facts.contents && value.static_shape());
+  constexpr size_t kLongestSearch = 64;
+  std::vector<const Value*> sources = {&value};
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const Value* source = sources[i];
+    if (source == nullptr || source->tensor() != nullptr) continue;
+    if (source->producer == nullptr || source->facts.is_data_dependent || i > kLongestSearch) {
+      return false;
+    }
+    sources.insert(sources.end(), source->producer->inputs.begin(), source->producer->inputs.end());
+  }
+  return true;
 }
 
 // As opposed to moving, converting or counting its elements.
@@ -39,6 +48,7 @@ bool MayBeEmpty(const Node& node, int input) {
 std::optional<std::string> TextOf(const Attribute& attribute) {
   if (const auto* text = std::get_if<std::string>(&attribute.value)) return *text;
   if (const auto* number = std::get_if<int64_t>(&attribute.value)) return absl::StrCat(*number);
+  if (const auto* number = std::get_if<float>(&attribute.value)) return absl::StrCat(*number);
   return std::nullopt;
 }
 
@@ -189,7 +199,8 @@ class Inspector {
   }
 
   void Broadcasting() {
-    if (limits_.broadcasts) return;
+    const OpInfo* info = limits_.broadcasts ? nullptr : InfoOf(node_);
+    if (info == nullptr || !info->is_elementwise || node_.op == Op::kClip) return;
     const auto is_full = [&](const Value* x) { return x->shape() == node_.output()->shape(); };
     if (std::ranges::all_of(values_, is_full)) return;
     Object(Kind::kBroadcast, "broadcasts the operands of %s wrongly", node_.type).is_silent = true;
@@ -238,17 +249,14 @@ class Inspector {
     } else if (node_.op == Op::kNonMaxSuppression) {
       const Value& scores = *node_.input(1);
       if ((scores.dim(1) * scores.dim(2)).range().hi <= most) return;
-      Objection& objection = Object(Kind::kCount, "considers only the best %d boxes", most);
-      objection.remedy = "add --static, which replaces the operator";
-      objection.is_silent = true;
+      Object(Kind::kCount, "considers only the best %d boxes", most).is_silent = true;
     }
   }
 
   void Nms() {
     if (node_.op != Op::kNonMaxSuppression) return;
     const auto miscomputes = [&](Kind kind, std::string reason) {
-      found_.push_back(
-          {kind, std::move(reason), "add --static, which replaces the operator", true});
+      found_.push_back({kind, std::move(reason), "", true});
     };
     if (!limits_.optional_threshold && node_.input(4) == nullptr &&
         ValueRange(*node_.input(1)).lo <= 0) {

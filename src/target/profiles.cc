@@ -72,12 +72,19 @@ void ReadLimits(JsonObject object, Target::Limits& limits) {
   ReadPositive(object, "max_rank", limits.max_rank);
   ReadPositive(object, "max_count", limits.max_count);
   object.Read("constant_inputs", limits.constant_inputs);
+  if (!limits.constant_inputs.empty() && *limits.constant_inputs.begin() < 0) {
+    object.FailOn("constant_inputs", "positions that count from 0");
+  }
   std::map<std::string, std::vector<Json>> attributes;
   object.Read("attributes", attributes);
   for (const auto& [name, values] : attributes) {
     std::set<std::string>& allowed = limits.attributes[name] = {};
     for (const Json& value : values) {
-      allowed.insert(value.is_string() ? value.get<std::string>() : value.dump());
+      if (!value.is_string() && !value.is_number())
+        object.FailOn("attributes", "lists of numbers or strings");
+      allowed.insert(value.is_string()         ? value.get<std::string>()
+                     : value.is_number_float() ? absl::StrCat(value.get<float>())
+                                               : value.dump());
     }
   }
   object.Read("scalar_indices", limits.scalar_indices);
@@ -103,12 +110,12 @@ void ReadOperators(JsonObject& object, Target& target, bool extends) {
     target.lacks.erase(name);
     if (target.operators) target.operators->insert(name);
   }
-  Names lacks;
-  object.Read("lacks", lacks);
-  for (const std::string& name : lacks) RequireOperator(object, name);
-  target.lacks.merge(lacks);
-  object.Read("avoids", target.avoids);
-  for (const std::string& name : target.avoids) RequireOperator(object, name);
+  for (const auto& [key, into] : {std::pair("lacks", &target.lacks), {"avoids", &target.avoids}}) {
+    Names more;
+    object.Read(key, more);
+    for (const std::string& name : more) RequireOperator(object, name);
+    into->merge(more);
+  }
   Names extensions;
   object.Read("extensions", extensions);
   target.extensions.merge(extensions);

@@ -1,9 +1,15 @@
 #include "onnxfold/target.h"
 
+#include <algorithm>
+
 namespace onnxfold {
 
 bool Target::Has(std::string_view op) const {
   return !lacks.contains(op) && (!operators || operators->contains(op));
+}
+
+bool Target::Pads() const {
+  return std::ranges::any_of(limits, [](const auto& entry) { return entry.second.pads_output; });
 }
 
 const Target::Limits& Target::LimitsOf(std::string_view op) const {

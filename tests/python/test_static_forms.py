@@ -19,6 +19,7 @@ NMS_FORMS = {
     "loop without a sort": {"limits": {"TopK": {"max_count": 3}}},
     "unrolled with unstable ties": {"nms": "unrolled", "limits": UNSTABLE},
     "loop with unstable ties in float16's range": {"limits": UNSTABLE, "low_precision": True},
+    "loop without ArgMax": {"lacks": ["ArgMax"]},
     "native": {"nms": "native", "limits": {"NonMaxSuppression": {"pads_output": True}}},
     "native in float16's range": {"nms": "native", "low_precision": True},
 }

@@ -67,7 +67,7 @@ TEST(Check, KnowsTensorRtsLimits) {
       y = NonMaxSuppression(b, s, most)
     })"),
               ElementsAre(HasSubstr("only the best 5000"), HasSubstr("absent score threshold"),
-                          AllOf(HasSubstr("class by class"), HasSubstr("--static"))));
+                          AllOf(HasSubstr("class by class"), HasSubstr("--target"))));
 }
 
 TEST(Check, KnowsTheGatherRulesOfImplicitBatches) {
@@ -107,6 +107,42 @@ TEST(Check, LooksAtInputsOpsetsAndSubgraphs) {
   EXPECT_THAT(Findings(R"({"shapes": "static", "max_opset": 17, "lacks": ["Neg"]})", kModel),
               testing::IsSupersetOf({HasSubstr("opsets up to 17"), HasSubstr("--input-shape x:"),
                                      HasSubstr("has no Neg")}));
+}
+
+TEST(Check, TakesOnlyWhatConstantsDecideForConstant) {
+  const auto top = [](std::string_view extent) {
+    return Findings("tvm", absl::StrCat("g (float[", extent, R"(] x) => (float[?] y) {
+      n = Shape(x)  real = Cast<to = 1>(n)  root = Sqrt(real)  k = Cast<to = 7>(root)
+      y, i = TopK(x, k)
+    })"));
+  };
+  EXPECT_THAT(top("9"), IsEmpty());
+  EXPECT_THAT(top("N"), testing::Contains(HasSubstr("a constant as input 1 of TopK")));
+}
+
+TEST(Check, NeedsNoRankToSeeThatDataDecidesAShape) {
+  EXPECT_THAT(Findings("tvm", "g (float[6] x, int64[N] s) => (float[] y) { y = Reshape(x, s) }"),
+              ElementsAre(HasSubstr("depends on the data")));
+}
+
+TEST(Check, ComparesAttributesOfEachType) {
+  constexpr const char* kLeaky = "g (float x) => (float y) { y = LeakyRelu<alpha = 0.1>(x) }";
+  EXPECT_THAT(Findings(R"({"limits": {"LeakyRelu": {"attributes": {"alpha": [0.1]}}}})", kLeaky),
+              IsEmpty());
+  EXPECT_THAT(Findings(R"({"limits": {"LeakyRelu": {"attributes": {"alpha": [0.2]}}}})", kLeaky),
+              ElementsAre(HasSubstr("alpha=0.2 on LeakyRelu, and not 0.1")));
+}
+
+TEST(Target, ImpliesStaticWhereNothingElseHelps) {
+  const auto bounds = [](const std::string& target, std::string_view text) {
+    std::string bytes = Serialized(text);
+    return OptimizeSerialized(bytes, {.target = target}).value().bounds.size();
+  };
+  constexpr const char* kUnique = "g (float[9] x) => (float[?] y) { y = Unique(x) }";
+  EXPECT_EQ(bounds("tensorrt", kUnique), 1);
+  EXPECT_EQ(bounds("openvino", kUnique), 0);
+  EXPECT_EQ(bounds(R"({"limits": {"NonZero": {"pads_output": true}}})", kSelectAndSum), 1);
+  EXPECT_EQ(bounds("coreml", "g (float[N] x) => (int64[1,?] y) { y = NonZero(x) }"), 0);
 }
 
 TEST(Target, WritesNothingThatItsRuntimeWouldRefuse) {

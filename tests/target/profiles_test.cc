@@ -45,6 +45,11 @@ TEST(Profiles, ExtendingChangesOnlyWhatIsNamed) {
   EXPECT_FALSE(target.LimitsOf("TopK").stable_ties);
 }
 
+TEST(Profiles, ListsAddToThoseOfTheBase) {
+  EXPECT_THAT(LoadTarget(R"({"extends": "tvm", "avoids": ["Tile"]})").avoids,
+              testing::IsSupersetOf({"If", "Tile"}));
+}
+
 TEST(Profiles, WhatWasRunIsNotInherited) {
   EXPECT_TRUE(LoadTarget("openvino").was_run);
   EXPECT_FALSE(LoadTarget("openvino-npu").was_run);
