@@ -27,6 +27,7 @@ struct Legalization {
 };
 
 Legalization DropDefaultAttributes();
+Legalization StateScoreThreshold();
 Legalization AvoidEmptyTensors();
 Legalization NarrowSentinels();
 Legalization WrapNegativeIndices();

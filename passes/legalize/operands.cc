@@ -3,6 +3,7 @@
 
 #include "io/schema.h"
 #include "ops/operands.h"
+#include "ops/value_range.h"
 #include "passes/legalize/legalize.h"
 #include "rewrite/positions.h"
 
@@ -22,6 +23,19 @@ Values WithoutDefaults(Mending& m) {
   });
   Require(dropped > 0);
   return m.b.Clone(m.node, m.node.inputs, attributes).outputs;
+}
+
+// The test is strict, so a score of minus infinity is raised to the lowest float to pass it.
+Values WithThreshold(Mending& m) {
+  Values inputs = m.node.inputs;
+  inputs.resize(5);
+  if (inputs[2] == nullptr) inputs[2] = m.b.IntList({0});
+  if (inputs[3] == nullptr) inputs[3] = m.Number(0);
+  if (ValueRange(*m.in(1)).lo == -Bounds::kInfinity) {
+    inputs[1] = m.b.Max(m.in(1), m.Number(std::numeric_limits<float>::lowest()));
+  }
+  inputs[4] = m.Number(-Bounds::kInfinity);
+  return m.b.Clone(m.node, inputs).outputs;
 }
 
 Values AsGathers(Mending& m) {
@@ -91,6 +105,13 @@ Legalization DropDefaultAttributes() {
           "For a target, an attribute goes that changes nothing, such as reduction=\"none\"",
           {Kind::kAttribute},
           {{{}, WithoutDefaults}}};
+}
+
+Legalization StateScoreThreshold() {
+  return {"state-score-threshold",
+          "For a target that takes an absent score threshold for 0, NonMaxSuppression gets one",
+          {Kind::kAbsentThreshold},
+          {{{Op::kNonMaxSuppression}, WithThreshold}}};
 }
 
 Legalization SliceToGather() {

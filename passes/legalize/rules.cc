@@ -23,6 +23,7 @@ constexpr int64_t kMostFoldedElements = 8192;
 const std::vector<Legalization>& Legalizations() {
   static const std::vector<Legalization> all = {
       DropDefaultAttributes(),
+      StateScoreThreshold(),
       AvoidEmptyTensors(),
       FlattenIndexing(),
       SliceToGather(),

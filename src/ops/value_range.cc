@@ -219,6 +219,15 @@ class RangeFinder {
         const auto* filler = node.Find<Tensor>("value");
         return filler != nullptr ? OfConstant(*filler) : Bounds{0, 0};
       }
+      case Op::kScatterElements:
+      case Op::kScatterND:
+        return node.String("reduction", "none") == "none" ? Hull(in(0), in(2)) : Bounds{};
+      case Op::kLoop: {  // A stacked output holds what the body gave, whatever it started from.
+        const Values& results = node.Body("body").results();
+        const bool is_stacked = output.index >= node.input_count() - 2;
+        return is_stacked && output.index + 1 < std::ssize(results) ? Of(*results[output.index + 1])
+                                                                    : Bounds{};
+      }
       case Op::kNonZero:
         return PositionsBelow(node.input(0)->size());
       case Op::kArgMax:

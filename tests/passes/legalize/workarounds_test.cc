@@ -82,6 +82,22 @@ TEST(CopyForwardedInputs, AddsAnIdentity) {
   ExpectUnchanged("copy-forwarded-inputs", loop("go", ""), {.target = "tensorrt"});
 }
 
+TEST(StateScoreThreshold, LetsEveryScorePass) {
+  constexpr const char* kNms = R"(
+    g (float[1,2,4] b, float[1,1,2] s) => (int64[?,3] y) <int64[1] most = {2}, float overlap = {1}> {
+      y = NonMaxSuppression(b, s, most, overlap)
+    })";
+  const Tensor scores = Floats({1, 1, 2}, {-std::numeric_limits<float>::infinity(), -1});
+  ExpectRewrite("state-score-threshold", kNms, R"(
+    g (float[1,2,4] b, float[1,1,2] s) => (int64[?,3] y)
+        <int64[1] most = {2}, float overlap = {1}, float lowest = {-3.40282347e38}, float all = {-inf}> {
+      finite = Max(s, lowest)
+      y = NonMaxSuppression(b, finite, most, overlap, all)
+    })",
+                {.trials = {.inputs = {{"s", scores}}}, .target = "tensorrt"});
+  ExpectUnchanged("state-score-threshold", kNms, {.target = "openvino"});
+}
+
 constexpr const char* kLookUp = R"(
   g (float[3] x, int64 i, int64 d) => (float y) <int64 three = {3}> {
     c = Less(i, three)
