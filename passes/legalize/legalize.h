@@ -37,6 +37,7 @@ Legalization SliceToGather();
 Legalization PlainCumSum();
 Legalization SplitToSlices();
 Legalization ReshapingToReshape();
+Legalization WriteOutDims();
 Legalization ExpandOperands();
 Legalization LowerRank();
 Legalization ChangeType();

@@ -22,21 +22,10 @@ constexpr int64_t kMostFoldedElements = 8192;
 // Those that change least come first.
 const std::vector<Legalization>& Legalizations() {
   static const std::vector<Legalization> all = {
-      DropDefaultAttributes(),
-      StateScoreThreshold(),
-      AvoidEmptyTensors(),
-      FlattenIndexing(),
-      SliceToGather(),
-      NarrowSentinels(),
-      WrapNegativeIndices(),
-      UnscalarIndices(),
-      PlainCumSum(),
-      SplitToSlices(),
-      ReshapingToReshape(),
-      ExpandOperands(),
-      LowerRank(),
-      ChangeType(),
-      Decompose(),
+      DropDefaultAttributes(), StateScoreThreshold(), AvoidEmptyTensors(),   FlattenIndexing(),
+      SliceToGather(),         NarrowSentinels(),     WrapNegativeIndices(), UnscalarIndices(),
+      PlainCumSum(),           SplitToSlices(),       ReshapingToReshape(),  WriteOutDims(),
+      ExpandOperands(),        LowerRank(),           ChangeType(),          Decompose(),
   };
   return all;
 }

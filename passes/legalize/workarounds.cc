@@ -35,6 +35,12 @@ Values AsReshape(Mending& m) {
   return {m.ByReshape(m.in(), m.out_shape())};
 }
 
+Values WithDimsWrittenOut(Mending& m) {
+  const std::optional<Ints> dims = m.node.output()->static_shape();
+  if (!dims || ElementCount(*dims) == 0) throw Unmendable("its shape is not fixed");
+  return {m.b.Reshape(m.in(), *dims)};
+}
+
 Values WithFullOperands(Mending& m) {
   const std::optional<Ints> dims = m.node.output()->static_shape();
   const auto is_full = [&](const Value* x) { return x->shape() == m.out_shape(); };
@@ -69,6 +75,13 @@ Legalization ReshapingToReshape() {
           "For a target that lacks or avoids Flatten, Squeeze or Unsqueeze, a Reshape",
           {Kind::kOperator},
           {{{Op::kFlatten, Op::kSqueeze, Op::kUnsqueeze}, AsReshape}}};
+}
+
+Legalization WriteOutDims() {
+  return {"write-out-dims",
+          "For a target that wants fixed shapes, a Reshape names every dim, with no -1 or 0",
+          {Kind::kComputedOperand},
+          {{{Op::kReshape}, WithDimsWrittenOut}}};
 }
 
 Legalization ExpandOperands() {

@@ -67,7 +67,7 @@ class Inspector {
          {&Inspector::Operator, &Inspector::Types, &Inspector::Rank, &Inspector::ZeroSize,
           &Inspector::Int32, &Inspector::Operands, &Inspector::Attributes, &Inspector::Indices,
           &Inspector::Steps, &Inspector::Counts, &Inspector::Nms, &Inspector::Broadcasting,
-          &Inspector::Forwarding, &Inspector::ImplicitBatch}) {
+          &Inspector::Forwarding, &Inspector::OpenReshape, &Inspector::ImplicitBatch}) {
       try {
         (this->*check)();
       } catch (const Undecidable&) {  // NOLINT(bugprone-empty-catch): what is unknown may be fine.
@@ -160,6 +160,16 @@ class Inspector {
         return;
       }
     }
+  }
+
+  // onnx2tf marks such a dim as dynamic, and delegates then refuse the model.
+  void OpenReshape() {
+    if (node_.op != Op::kReshape || !target_.NeedsStaticModel()) return;
+    const std::optional<Ints> dims = node_.output()->static_shape();
+    const std::optional<Ints> written = node_.input(1)->ints();
+    if (!dims || !written || dims == written || ElementCount(*dims) == 0) return;
+    Object(Kind::kComputedOperand, "may take a -1 or 0 in a shape for a dynamic dim").is_advice =
+        true;
   }
 
   void Operands() {

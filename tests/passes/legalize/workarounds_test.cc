@@ -36,6 +36,15 @@ TEST(ReshapingToReshape, SpellsOutTheShape) {
                 "g (float[N,3,4] x) => (float[N,12] y) { y = Flatten(x) }", OnLiteRt());
 }
 
+TEST(WriteOutDims, ReplacesWhatARuntimeWouldWorkOut) {
+  const auto reshape = [](std::string_view batch, std::string_view target) {
+    return absl::StrCat("g (float[", batch, ",3,4] x) => (float[", batch, ",12] y) <int64[2] s = {",
+                        target, "}> { y = Reshape(x, s) }");
+  };
+  ExpectRewrite("write-out-dims", reshape("2", "0, -1"), reshape("2", "2, 12"), OnLiteRt());
+  ExpectUnchanged("write-out-dims", reshape("N", "0, -1"), OnLiteRt());
+}
+
 TEST(ExpandOperands, GivesThemTheResultsShape) {
   ExpectRewrite("expand-operands", R"(
     g (bool[2,1] c, float[2,3] a, float b) => (float[2,3] y) { y = Where(c, a, b) })",
