@@ -64,7 +64,7 @@ class Rewrite {
       if (value == nullptr || !seen.insert(value).second) continue;
       for (const Use& use : value->uses) {
         Watch(*use.node);
-        old_uses_.push_back({use, value});
+        old_uses_.emplace_back(use, value);
       }
     }
   }

@@ -50,7 +50,8 @@ def test_stored_outputs_are_compared(tmp_path: Path) -> None:
         write_data_set(tmp_path / name / "test_data_set_0", [[-1, 2]], stored)
     run = zoo(tmp_path, "--output-dir", tmp_path / ".out")
     assert (run.status, run.outcomes) == (1, {"right": "passed", "wrong": "verify!"})
-    assert not (tmp_path / ".out/wrong/model.onnx").exists()
+    saved = Path(run.rows["wrong"]["report"]["verification"]["saved_input"])
+    assert list((tmp_path / ".out/wrong").rglob("*")) == [saved, saved / "input_0.pb"]
     repeated = [ONNXFOLD, *shlex.split(run.rows["wrong"]["command"])[1:]]
     assert (
         run.why("wrong")
