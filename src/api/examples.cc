@@ -60,7 +60,13 @@ class Rewrite {
       new_nodes_.insert(subgraph->nodes.begin(), subgraph->nodes.end());  // If they are inlined.
     }
     absl::flat_hash_set<const Value*> seen;
-    for (const Value* value : patch.OldValues()) {
+    std::vector<const Value*> old_values = patch.OldValues();
+    // An amendment does not say what it edits, but stays near the root.
+    old_values.insert(old_values.end(), root.outputs.begin(), root.outputs.end());
+    for (const Value* input : root.inputs) {
+      if (input != nullptr && input->producer != nullptr) Watch(*input->producer);
+    }
+    for (const Value* value : old_values) {
       if (value == nullptr || !seen.insert(value).second) continue;
       for (const Use& use : value->uses) {
         Watch(*use.node);
