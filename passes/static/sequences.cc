@@ -82,8 +82,8 @@ class GrowingList {
  public:
   explicit GrowingList(const Node& concat) : concat_(&concat) {
     Reach(concat.input(0));
-    for (size_t next = 0; next < stages_.size(); ++next) {
-      const Value& stage = *stages_[next];
+    for (size_t next = 0; next < stages_.size();) {  // Following a stage adds more.
+      const Value& stage = *stages_[next++];
       FollowSource(stage);
       for (const Use& use : stage.uses) FollowUse(use);
     }

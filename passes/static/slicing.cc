@@ -52,7 +52,7 @@ Padded Cut(Site& site, Padded x, int axis, Dim extent, const SliceRange& range) 
 
 // For entry `index` of a Slice whose step is computed, or whose end may be one that ONNX Runtime
 // reads as "all the way", whichever way the step leads.
-Padded CutAtRunTime(Site& site, Padded x, int axis, int index) {
+Padded CutAtRunTime(Site& site, const Padded& x, int axis, int index) {
   Builder& b = site.b;
   const auto operand = [&](int input) {
     return b.Cast(b.Gather(site.inputs[input].value, b.Int(index)), DType::kInt64);
