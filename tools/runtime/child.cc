@@ -6,15 +6,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <limits>
+#include <ctime>
 
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "onnxfold/ir/error.h"
 #include "onnxfold/ir/file.h"
 
@@ -43,16 +41,15 @@ void Channel::Send(std::string_view bytes) const {
 
 void Channel::Receive(std::span<char> into) const {
   while (!into.empty()) {
-    const int64_t left = absl::ToInt64Milliseconds(deadline_ - absl::Now());
-    const int64_t wait = std::clamp<int64_t>(left, 0, std::numeric_limits<int>::max());
-    pollfd request{.fd = socket_, .events = POLLIN};
-    const int ready = poll(&request, 1, static_cast<int>(wait));
-    if (ready == 0 && left <= 0) throw Broken{.is_late = true};
-    if (ready <= 0) continue;
     const ssize_t count = read(socket_, into.data(), into.size());
     if (count == 0 || (count < 0 && errno != EINTR)) throw Broken();
     if (count > 0) into = into.subspan(count);
   }
+}
+
+bool Channel::AwaitAnswer(absl::Duration wait) const {
+  pollfd request{.fd = socket_, .events = POLLIN};
+  return poll(&request, 1, static_cast<int>(absl::ToInt64Milliseconds(wait))) > 0;
 }
 
 void Channel::AwaitHangUp() const {
@@ -89,6 +86,13 @@ Child::Child(absl::FunctionRef<void(Channel&)> body) {
 
 Child::~Child() {
   if (id_ > 0) End();
+}
+
+absl::Duration Child::CpuTime() const {
+  clockid_t clock{};
+  timespec time{};
+  if (clock_getcpuclockid(id_, &clock) == 0) clock_gettime(clock, &time);
+  return absl::DurationFromTimespec(time);
 }
 
 std::string Child::End() {

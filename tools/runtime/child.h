@@ -14,23 +14,21 @@ namespace onnxfold {
 // One end of the connection between a process and its child.
 class Channel {
  public:
-  // Thrown when the other side is gone, or has not answered by the deadline.
-  struct Broken {
-    bool is_late = false;
-  };
+  // Thrown when the other side is gone.
+  struct Broken {};
 
   explicit Channel(int socket) : socket_(socket) {}
 
   void Send(std::string_view bytes) const;
   void Receive(std::span<char> into) const;
+  // Whether Receive has something to read or to throw, within this time.
+  bool AwaitAnswer(absl::Duration wait) const;
   // Returns once the other side is gone.
   void AwaitHangUp() const;
-  void set_deadline(absl::Time deadline) { deadline_ = deadline; }
   int socket() const { return socket_; }
 
  private:
   int socket_;
-  absl::Time deadline_ = absl::InfiniteFuture();
 };
 
 // A fork of this process, which runs `body` and exits.
@@ -42,6 +40,7 @@ class Child {
   ~Child();
 
   Channel& channel() { return channel_; }
+  absl::Duration CpuTime() const;
   // Kills it if it still runs. Returns how it ended, such as "Segmentation fault".
   std::string End();
 

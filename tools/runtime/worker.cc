@@ -141,6 +141,7 @@ void Worker::Start(const NamedData& inputs) {
   if (!child_) Fork();
   if (!AwaitLoad().ok()) return;
   started_ = absl::Now();
+  cpu_time_at_start_ = child_->CpuTime();
   try {
     Wire(child_->channel()).Put(inputs);
   } catch (const Channel::Broken&) {  // NOLINT(bugprone-empty-catch): Finish finds out why.
@@ -152,21 +153,32 @@ absl::StatusOr<NamedData> Worker::Finish(absl::Duration limit) {
   return Receive(limit);
 }
 
+bool Worker::AwaitAnswer(absl::Duration limit) {
+  // A run that waits for something uses no processor time.
+  const absl::Time deadline = started_ + 20 * limit + absl::Seconds(30);
+  while (true) {
+    const bool has_answered = child_->channel().AwaitAnswer(absl::Milliseconds(50));
+    time_ = child_->CpuTime() - cpu_time_at_start_;
+    if (has_answered) return true;
+    if (time_ > limit || absl::Now() > deadline) return false;
+  }
+}
+
 absl::StatusOr<NamedData> Worker::Receive(absl::Duration limit) {
-  Channel& channel = child_->channel();
-  try {
-    const Wire wire(channel);
-    channel.set_deadline(started_ + limit);
-    const auto code = static_cast<absl::StatusCode>(wire.Number());
-    channel.set_deadline(absl::InfiniteFuture());
-    if (code != absl::StatusCode::kOk) return absl::Status(code, wire.Bytes());
-    return wire.Data();
-  } catch (const Channel::Broken& broken) {
-    const std::string end = child_->End();
+  if (!AwaitAnswer(limit)) {
     child_.reset();
-    if (!broken.is_late) return absl::AbortedError("ONNX Runtime crashed: " + end);
     return absl::DeadlineExceededError(
         absl::StrFormat("it did not finish in %.3g s", absl::ToDoubleSeconds(limit)));
+  }
+  try {
+    const Wire wire(child_->channel());
+    const auto code = static_cast<absl::StatusCode>(wire.Number());
+    if (code != absl::StatusCode::kOk) return absl::Status(code, wire.Bytes());
+    return wire.Data();
+  } catch (const Channel::Broken&) {
+    const std::string end = child_->End();
+    child_.reset();
+    return absl::AbortedError("ONNX Runtime crashed: " + end);
   }
 }
 

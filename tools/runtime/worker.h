@@ -18,19 +18,24 @@ class Worker {
 
   absl::Status AwaitLoad();
 
-  // In two steps, so that several workers run at once. The limit counts from Start.
+  // In two steps, so that several workers run at once. The limit is on processor time since Start,
+  // so that a busy machine changes no result.
   void Start(const NamedData& inputs);
   absl::StatusOr<NamedData> Finish(absl::Duration limit);
-  absl::Time started() const { return started_; }
+  // The processor time of the last run, once that has finished.
+  absl::Duration time() const { return time_; }
 
  private:
   void Fork();
+  bool AwaitAnswer(absl::Duration limit);
   absl::StatusOr<NamedData> Receive(absl::Duration limit);
 
   std::function<Session()> load_;
   std::optional<Child> child_;
   std::optional<absl::Status> loaded_;
   absl::Time started_;
+  absl::Duration cpu_time_at_start_;
+  absl::Duration time_;
 };
 
 }  // namespace onnxfold

@@ -38,6 +38,32 @@ const Value* AcrossSubgraph(Use use) {
   return owner != nullptr && owner->op == Op::kIf ? owner->output(use.index) : nullptr;
 }
 
+// Whether the node's first output has the elements that `use` hands over.
+bool Carries(Use use) {
+  using enum Op;
+  static constexpr std::array kCarriers = {kCast,      kFlatten, kIdentity,        kPad,
+                                           kTranspose, kUnique,  kStringNormalizer};
+  if (use.index == 0 && std::ranges::count(kCarriers, use.node->op) > 0) return true;
+  const OpInfo* info = InfoOf(*use.node);
+  return info != nullptr && Contains(info->moved_inputs, use.index);
+}
+
+// Takes a trace through arithmetic that keeps its order. Returns whether the node is such.
+bool MapLinearly(Use use, Trace& trace) {
+  const Op op = use.node->op;
+  if (op != Op::kAdd && op != Op::kMul && (op != Op::kSub || use.index != 0)) return false;
+  const std::vector<double> other = FewNumbers(use.node->input(1 - use.index));
+  // Added to another integer, it is probably one coordinate of a flat index.
+  if (other.size() != 1) return op == Op::kAdd && IsInteger(trace.value->type());
+  if (op == Op::kMul) {
+    trace.scale *= other[0];
+    trace.offset *= other[0];
+  } else {
+    trace.offset += op == Op::kAdd ? other[0] : -other[0];
+  }
+  return trace.scale > 0 && std::isfinite(trace.scale * trace.offset);
+}
+
 class Tracer {
  public:
   explicit Tracer(const Value& input) {
@@ -241,25 +267,12 @@ class Tracer {
 
   void Continue(Trace trace, Use use) {
     using enum Op;
-    static constexpr std::array kCarriers = {kCast,   kFlatten, kIdentity,        kTranspose,
-                                             kUnique, kPad,     kStringNormalizer};
     const Node& node = *use.node;
-    const OpInfo* info = InfoOf(node);
-    if (node.op == kAdd || node.op == kSub || node.op == kMul) {
-      const std::vector<double> other = FewNumbers(node.input(1 - use.index));
-      // With another integer it is probably one coordinate of a flat index.
-      if (other.size() != 1 && !(node.op == kAdd && IsInteger(trace.value->type()))) return;
-      const double c = other.size() == 1 ? other[0] : 0;
-      if ((node.op == kMul && !(c > 0)) || (node.op == kSub && use.index == 1)) return;
-      if (node.op == kMul) trace.scale *= c;
-      trace.offset = node.op == kMul ? trace.offset * c : trace.offset + (node.op == kAdd ? c : -c);
-    } else if (const Value* inner = AcrossSubgraph(use)) {
+    if (const Value* inner = AcrossSubgraph(use)) {
       trace.value = inner;
       return Follow(trace);
-    } else if (!(info != nullptr && Contains(info->moved_inputs, use.index)) &&
-               !(use.index == 0 && std::ranges::count(kCarriers, node.op) > 0)) {
-      return;
     }
+    if (!Carries(use) && !MapLinearly(use, trace)) return;
     if (node.op == kGather || node.op == kSlice) trace.column = ColumnTaken(trace, node);
     const bool splits_columns = node.op == kSplit && HasColumns(trace) &&
                                 node.output_count() == std::ssize(domains_) &&

@@ -111,8 +111,7 @@ class Source {
       if (type == DType::kUint8) end = 256;
       if (domain_.is_size) end = std::min(end, 13.0);
     }
-    if (attempt.caution >= 1)
-      end = low + std::max(2.0, (end - low) / 4) * (end - low >= 2 ? 1 : 0.5);
+    if (attempt.caution >= 1) end = std::min(end, low + std::max(2.0, (end - low) / 4));
     if (attempt.caution >= 3) end = std::min(end, low + 2);
     if (attempt.caution == 4) low = std::max(low, std::min(1.0, end - 1));
     if (attempt.caution >= 4) end = low + 1;

@@ -5,7 +5,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "absl/time/clock.h"
 #include "onnxfold/ir/error.h"
 #include "onnxfold/onnxfold.h"
 
@@ -104,12 +103,14 @@ void Verifier::RunTrials() {
 
 void Verifier::RunUsersInput(DataSet data) {
   if (const std::string misfit = Misfit(data.inputs, original_.interface()); !misfit.empty()) {
-    const bool is_only_pinned_out =
-        Misfit(data.inputs, original_.interface_in_file()).empty() &&
-        std::ranges::all_of(original_.interface().inputs, [&](const Interface::Port& port) {
-          return port.is_optional || data.inputs.contains(port.name);
+    const bool lacks_input =
+        std::ranges::any_of(original_.interface().inputs, [&](const Interface::Port& port) {
+          return !port.is_optional && !data.inputs.contains(port.name);
         });
-    if (!is_only_pinned_out) Fail("%s: %s", data.name, misfit);
+    // A set of other sizes than the pins is merely not for this result.
+    if (lacks_input || !Misfit(data.inputs, original_.interface_in_file()).empty()) {
+      Fail("%s: %s", data.name, misfit);
+    }
     return Record(data, Outcome::kRejected, misfit);
   }
   for (const Interface::Port& port : original_.interface_in_file().inputs) {
@@ -207,7 +208,7 @@ absl::Status Verifier::Try(Case c) {
   coverage_.Start(feed);
   const absl::Duration limit = c.is_generated ? LimitForGenerated() : lab_->run_limit();
   absl::StatusOr<Results> expected = original_.Read(original_.worker().Finish(limit));
-  c.time = absl::Now() - original_.worker().started();
+  c.time = original_.worker().time();
   const absl::StatusOr<Coverage::Readings> readings = coverage_.Finish(limit);
   if (!expected.ok()) {
     result_.worker().Finish(limit).IgnoreError();
