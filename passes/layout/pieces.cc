@@ -81,7 +81,7 @@ std::optional<Builder::Cut> ComposeBounds(const Builder::Cut& first, const Build
     return (Dim(at) * first.step + first.start).constant();
   };
   Builder::Cut cut{first.axis, in_source(second.start), first.end,
-          (Dim(first.step) * second.step).constant()};
+                   (Dim(first.step) * second.step).constant()};
   if (second.end >= kOpenEnd) return cut;
   if (second.end >= 0 && first.end >= 0) {
     cut.end = std::min(first.end, in_source(second.end));

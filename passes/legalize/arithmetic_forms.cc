@@ -1,5 +1,7 @@
 // Short equivalents of operators for which ONNX has no function body, or a worse one. Each gives
 // the same for NaN and for infinities.
+#include <limits>
+
 #include "ops/operands.h"
 #include "ops/value_range.h"
 #include "passes/legalize/legalize.h"
@@ -68,13 +70,20 @@ Values AsAdds(Mending& m) {
   return {m.node.op == Op::kSum ? sum : m.Apply(Op::kDiv, {sum, m.Number(m.node.input_count())})};
 }
 
+// An omitted bound is the largest finite number, which an infinity becomes.
 Values AsClamps(Mending& m) {
   const Value* x = m.in();
-  const auto bound = [&](int input) { return m.b.Cast(m.Reshaped(m.in(input), {}), x->type()); };
-  // An omitted bound is the largest finite number, which an infinity would become.
-  Require(!IsFloat(x->type()) || (m.node.input(1) != nullptr && m.node.input(2) != nullptr));
-  if (m.node.input(1) != nullptr) x = m.b.Max(x, bound(1));
-  return {m.node.input(2) != nullptr ? m.b.Min(x, bound(2)) : x};
+  const DType type = x->type();
+  const double largest = type == DType::kDouble    ? std::numeric_limits<double>::max()
+                         : type == DType::kFloat16 ? 65504
+                                                   : std::numeric_limits<float>::max();
+  const auto bound = [&](int input, double omitted) -> const Value* {
+    if (m.node.input(input) != nullptr) return m.b.Cast(m.Reshaped(m.in(input), {}), type);
+    return IsFloat(type) ? m.Number(omitted) : nullptr;
+  };
+  if (const Value* least = bound(1, -largest)) x = m.b.Max(x, least);
+  if (const Value* most = bound(2, largest)) x = m.b.Min(x, most);
+  return {x};
 }
 
 Values AsRemainderOfDivision(Mending& m) {

@@ -55,7 +55,7 @@ Values AsFunctionBody(Mending& m) {
 Legalization Decompose() {
   using Kind = Objection::Kind;
   std::vector<Form> forms;
-  for (const auto family : {ArithmeticForms, LayerForms, LayoutForms}) {
+  for (const auto family : {ArithmeticForms, LayerForms, LayoutForms, RecurrentForms}) {
     std::ranges::move(family(), std::back_inserter(forms));
   }
   forms.push_back({{}, AsFunctionBody});

@@ -59,5 +59,6 @@ Values MergeAxes(Mending& m);
 std::vector<Form> ArithmeticForms();
 std::vector<Form> LayerForms();
 std::vector<Form> LayoutForms();
+std::vector<Form> RecurrentForms();
 
 }  // namespace onnxfold

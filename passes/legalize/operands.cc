@@ -1,5 +1,6 @@
 // Operands and attributes that a target cannot read.
 #include <algorithm>
+#include <limits>
 
 #include "io/schema.h"
 #include "ops/operands.h"
@@ -46,7 +47,7 @@ Values AsGathers(Mending& m) {
     const auto& [start, step, length] = *range;
     if (range->IsWholeOf(m.in()->dim(axis))) continue;
     if (m.target.Has("Slice") && step > 0 && start.is_constant() && length.is_constant()) {
-      cuts.push_back({axis, start.constant(), (start + (length - 1) * step + 1).constant(), step});
+      cuts.push_back({axis, start.constant(), (start + length * step).constant(), step});
       continue;
     }
     const Value* positions = PositionsBelow(m.b, m.Scalar(length));

@@ -15,6 +15,11 @@ using Kind = Objection::Kind;
 // A target that computes int64 in 32 bits can address no larger tensor.
 constexpr int64_t kLargestSize = std::numeric_limits<int32_t>::max() - 2;
 
+bool OnlyMoves(const Node& node) {
+  return InfoOf(node) != nullptr && InfoOf(node)->moved_inputs != 0 &&
+         node.String("reduction", "none") == "none";
+}
+
 bool IsOneOf(Op op, std::initializer_list<Op> ops) { return std::ranges::count(ops, op) > 0; }
 
 bool IsAtMostAnInputSize(Dim dim, const Graph& graph) {
@@ -43,9 +48,8 @@ bool IsBound(const Use& use, int depth_left) {
   const Node& node = *use.node;
   if (node.op == Op::kSlice && use.index > 0) return true;
   if (node.op == Op::kNonMaxSuppression) return use.index == 2;
-  const OpInfo* info = InfoOf(node);
   const bool hands_on = IsOneOf(node.op, {Op::kMin, Op::kMax}) ||
-                        (info != nullptr && Contains(info->moved_inputs, use.index));
+                        (OnlyMoves(node) && Contains(InfoOf(node)->moved_inputs, use.index));
   return hands_on && depth_left > 0 && node.output_count() == 1 && node.IsOutputUsed(0) &&
          std::ranges::all_of(node.output()->uses,
                              [&](const Use& next) { return IsBound(next, depth_left - 1); });
@@ -74,10 +78,6 @@ Values WithSaturatedConstants(Mending& m) {
   }
   if (inputs == m.node.inputs) throw Unmendable("the number itself is needed");
   return m.b.Clone(m.node, inputs).outputs;
-}
-
-bool OnlyMoves(const Node& node) {
-  return InfoOf(node) != nullptr && InfoOf(node)->moved_inputs != 0;
 }
 
 // Those that give the same on whole numbers of any type that holds them.
@@ -129,7 +129,7 @@ Values ComputedIn(Mending& m, DType type, std::optional<Interval> room) {
   for (int i = 0; i < std::ssize(results); ++i) {
     const Value* old = m.node.output(i);
     if (old == nullptr || old->type() == results[i]->type()) continue;
-    if (!OnlyMoves(m.node) || m.node.String("reduction", "none") != "none") check(old);
+    if (!OnlyMoves(m.node)) check(old);
     results[i] = m.b.Cast(results[i], old->type());
   }
   return results;

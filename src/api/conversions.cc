@@ -256,7 +256,8 @@ Outcome Convert(const Node& node, int from, Patch& patch) {
   if (const Change* change = FirstChange(node.type, from, patch.opset())) {
     return change->convert(node, patch);
   }
-  const bool is_still_extra = node.type == "SimplifiedLayerNormalization" || node.type == "StridedSlice" ||
+  const bool is_still_extra = node.type == "SimplifiedLayerNormalization" ||
+                              node.type == "StridedSlice" ||
                               ChangesMeaning(node.type, patch.opset(), NewestOpset());
   if (node.op != Op::kOther || is_still_extra) return NoMatch();
   return patch.Refuse("opset %d does not define it, so its meaning is unknown", from);

@@ -21,12 +21,15 @@ const Value* Stacked(Builder& builder, const Values& scalars) {
 }
 
 const Value* PositionsBelow(Builder& builder, const Value* count) {
-  if (const std::optional<Ints> known = count->ints()) {
+  constexpr int64_t kLongestConstant = 1 << 15;
+  const std::optional<Ints> known = count->ints();
+  if (known && (known->front() <= kLongestConstant || builder.opset() < 11)) {
     Ints positions(known->front());
     std::iota(positions.begin(), positions.end(), 0);
     return builder.IntList(positions);
   }
-  if (builder.opset() >= 11) return builder.Add(Op::kRange, {builder.Int(0), count, builder.Int(1)});
+  if (builder.opset() >= 11)
+    return builder.Add(Op::kRange, {builder.Int(0), count, builder.Int(1)});
   const Value* ones = builder.Add(Op::kConstantOfShape, {builder.Unsqueeze(count, {0})},
                                   {{"value", Tensor::FromInts(DType::kBool, {1}, {{1}})}});
   return builder.Squeeze(builder.Add(Op::kNonZero, {ones}), {0});

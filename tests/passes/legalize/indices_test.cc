@@ -158,6 +158,21 @@ TEST(SliceToPositions, GathersBackwards) {
                 test);
 }
 
+TEST(SliceToPositions, KeepsAnEmptyRangeEmpty) {
+  ExpectRewrite("slice-to-positions", R"(
+    g (float[N,5,2] x) => (float[N,0,2] y)
+        <int64[2] s = {0, 1}, int64[2] e = {0, -9}, int64[2] a = {1, 2}, int64[2] t = {2, -1}> {
+      y = Slice(x, s, e, a, t)
+    })",
+                R"(
+    g (float[N,5,2] x) => (float[N,0,2] y)
+        <int64[1] zero = {0}, int64[1] a = {1}, int64[1] t = {2}, int64[2] i = {1, 0}> {
+      none = Slice(x, zero, zero, a, t)
+      y = Gather<axis = 2>(none, i)
+    })",
+                On(R"("limits": {"Slice": {"negative_steps": false}})"));
+}
+
 TEST(PlainCumSum, ShiftsAnExclusiveSum) {
   const RuleTest test = On(R"("limits": {"CumSum": {"attributes": {"exclusive": [0]}}})");
   ExpectRewrite("plain-cumsum", R"(

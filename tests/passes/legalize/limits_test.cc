@@ -1,4 +1,6 @@
 // Ranks, empty tensors, types, missing operators and Loops.
+#include <limits>
+
 #include "absl/strings/substitute.h"
 #include "tests/passes/legalize/targets.h"
 
@@ -178,6 +180,31 @@ TEST(Decompose, GoesOnUntilTheTargetHasEverything) {
       r = Mod<fmod = 1>(i, n)
     })",
                   On(R"("lacks": ["Not", "Xor", "Mod"])"));
+}
+
+TEST(Decompose, WritesOutRecurrentLayers) {
+  const auto layer = [](std::string_view call, int gates, std::string_view length = "3") {
+    return absl::Substitute(R"(
+      g (float[$3,N,4] x, float[2,$1,2] w, float[2,$1,2] r, float[2,$2] b, float[2,N,2] first,
+         float[4,2] narrow) => (float[$3,2,N,2] y, float[2,N,2] h) {
+        z = MatMul(x, narrow)
+        y, h = $0, hidden_size = 2, direction = "bidirectional">(z, w, r, b, , first)
+      })",
+                            call, 2 * gates, 4 * gates, length);
+  };
+  const RuleTest test = On(R"("lacks": ["GRU", "LSTM", "RNN"])", 18, {.tries_empty_dims = false});
+  ExpectLegalized(layer("LSTM<input_forget = 0", 4), test);
+  ExpectLegalized(layer("GRU<linear_before_reset = 0", 3), test);
+  ExpectLegalized(layer("GRU<linear_before_reset = 1", 3), test);
+  ExpectLegalized(layer("RNN<layout = 0", 1), test);
+  ExpectRefusal("decompose", "no fixed length", layer("RNN<layout = 0", 1, "T"), test);
+  ExpectRefusal("decompose", "plain layer", layer("RNN<clip = 1.0", 1), test);
+}
+
+TEST(Decompose, AClipWithOneBoundStillClipsAnInfinity) {
+  const float infinity = std::numeric_limits<float>::infinity();
+  ExpectLegalized("g (float[2] x) => (float[2] y) <float lo = {1}> { y = Clip(x, lo) }",
+                  On(R"("lacks": ["Clip"])", 18, {.inputs = {{"x", Floats({2}, {0, infinity})}}}));
 }
 
 TEST(Decompose, LeavesANodeWholeIfAPartIsMissing) {
