@@ -118,7 +118,7 @@ void ValidateCalls(const pb::ModelProto& model) {
 
 void RefuseLargeExpansion(pb::ModelProto& model) {
   const Size added = Expansion(model).AddedTo(*model.mutable_graph()->mutable_node());
-  if (!(added.nodes <= kMostInlinedNodes && added.bytes <= kMostInlinedBytes)) {
+  if (added.nodes > kMostInlinedNodes || added.bytes > kMostInlinedBytes) {
     Fail(
         "its local functions expand to more than the limit of %d nodes or %d GB; with "
         "--keep-functions they stay as they are",

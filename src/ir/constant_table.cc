@@ -1,5 +1,7 @@
 #include "ir/constant_table.h"
 
+#include <algorithm>
+
 #include "absl/hash/hash.h"
 
 namespace onnxfold {
@@ -8,6 +10,7 @@ namespace {
 enum Level : uint8_t { kDescription, kPrefix, kEverything };
 
 constexpr int64_t kPrefixBytes = 256;
+constexpr int64_t kPartBytes = int64_t{256} * 1024;
 
 size_t HashAt(int level, const Value& constant, size_t hash_so_far) {
   const Tensor& tensor = *constant.tensor();
@@ -16,7 +19,14 @@ size_t HashAt(int level, const Value& constant, size_t hash_so_far) {
   }
   if (tensor.type() == DType::kString) return absl::HashOf(hash_so_far, tensor.strings());
   if (level == kPrefix) return absl::HashOf(hash_so_far, tensor.ReadPrefix(kPrefixBytes));
-  return absl::HashOf(hash_so_far, *tensor.ReadBytes());
+  std::string buffer(std::min(kPartBytes, tensor.byte_size()), '\0');
+  tensor.Stream(buffer, [&](std::string_view bytes) {
+    // In the same parts, wherever the tensor is.
+    for (size_t done = 0; done < bytes.size(); done += kPartBytes) {
+      hash_so_far = absl::HashOf(hash_so_far, bytes.substr(done, kPartBytes));
+    }
+  });
+  return hash_so_far;
 }
 
 }  // namespace

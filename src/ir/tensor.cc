@@ -76,6 +76,19 @@ To Convert(From value) {
   }
 }
 
+// Without holding a whole weight. Each part is a whole number of elements.
+bool AllParts(const Tensor& tensor,
+              absl::FunctionRef<bool(int64_t offset, std::string_view part)> holds) {
+  constexpr int64_t kPart = int64_t{256} * 1024;
+  std::string buffer(std::min(kPart, tensor.byte_size()), '\0');
+  int64_t offset = 0;
+  bool all_hold = true;
+  tensor.Stream(buffer, [&](std::string_view part) {
+    all_hold = all_hold && holds(std::exchange(offset, offset + std::ssize(part)), part);
+  });
+  return all_hold;
+}
+
 }  // namespace
 
 int64_t ElementCount(std::span<const int64_t> dims) {
@@ -225,12 +238,15 @@ std::vector<float> Tensor::ToFloats() const { return Decode<float>(); }
 std::optional<double> Tensor::Splat() const {
   if (!IsNumeric(type_) || size_ == 0) return std::nullopt;
   const size_t width = BitsOf(type_) / 8;
-  const auto repeats = [&](std::string_view bytes) {
-    return bytes.substr(width) == bytes.substr(0, bytes.size() - width);
-  };
   constexpr int64_t kGlance = 64;
   const std::string prefix = ReadPrefix(kGlance);
-  if (!repeats(prefix) || (byte_size() > kGlance && !repeats(*ReadBytes()))) return std::nullopt;
+  const auto repeats = [&](int64_t /*offset*/, std::string_view bytes) {
+    return bytes.starts_with(std::string_view(prefix).substr(0, width)) &&
+           bytes.substr(width) == bytes.substr(0, bytes.size() - width);
+  };
+  if (!repeats(0, prefix) || (byte_size() > kGlance && !AllParts(*this, repeats))) {
+    return std::nullopt;
+  }
   return FromBytes(type_, {}, prefix.substr(0, width)).ToDoubles()[0];
 }
 
@@ -244,7 +260,15 @@ Tensor Tensor::Reshaped(Ints dims) const {
 bool operator==(const Tensor& a, const Tensor& b) {
   if (a.type_ != b.type_ || a.dims_ != b.dims_) return false;
   if (a.storage_ == b.storage_) return true;
-  return a.type_ == DType::kString ? a.strings() == b.strings() : *a.ReadBytes() == *b.ReadBytes();
+  if (a.type_ == DType::kString) return a.strings() == b.strings();
+  const FileRange* range = b.file_range();
+  if (range == nullptr) return *a.ReadBytes() == *b.ReadBytes();
+  std::string other;
+  return AllParts(a, [&](int64_t offset, std::string_view part) {
+    other.resize(part.size());
+    range->file->Read(range->offset + offset, other);
+    return part == other;
+  });
 }
 
 }  // namespace onnxfold

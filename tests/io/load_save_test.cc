@@ -69,7 +69,7 @@ TEST_F(Files, AResultTooLargeForOneFileGetsExternalData) {
   const int64_t whole = Save(*ModelWith(Weight()), path);
   EXPECT_EQ(FileCount(), 1);
   Save(*ModelWith(Weight()), path, {.largest_file = whole - 1});
-  EXPECT_EQ(fs::file_size(PathOf("model.onnx.data")), Weight().byte_size());
+  EXPECT_EQ(static_cast<int64_t>(fs::file_size(PathOf("model.onnx.data"))), Weight().byte_size());
   EXPECT_EQ(*ValueNamed(*Load(path), "w").tensor(), Weight());
 }
 

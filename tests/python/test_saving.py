@@ -75,6 +75,11 @@ def test_a_full_disk_changes_nothing(tmp_path, source, room, has_data):
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
 
 
+def test_a_listing_that_cannot_be_written_is_a_failure():
+    with open("/dev/full", "wb") as full:
+        assert subprocess.run([command.ONNXFOLD, "rules"], stdout=full).returncode == 2
+
+
 def test_external_data_is_rewritten_in_place(tmp_path):
     path = tmp_path / "модель 1.onnx"
     save_with_data(path, f"{path.name}.data")

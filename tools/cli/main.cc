@@ -48,7 +48,10 @@ ExitStatus ParseAndRun(int argc, char** argv) {
   }
   try {
     app.parse(argc, argv);
-    return action();
+    const ExitStatus status = action();
+    // What a subcommand prints is its result. A summary is not, and OUT is already written.
+    if (!std::cout.flush() && !app.get_subcommands().empty()) Fail("cannot write standard output");
+    return status;
   } catch (const CLI::Success& request) {
     app.exit(request);
     return kDone;
