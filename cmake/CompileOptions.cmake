@@ -2,6 +2,8 @@
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 # At -O2, GCC takes the unused part of an absl::InlinedVector for a value that is read.
 add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized;-Wno-uninitialized>")
+# So that a precompiled header from ccache stays valid when a header is only touched.
+add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
 # Each shared library costs start-up time, and abseil is about ninety of them.
 add_link_options($<$<PLATFORM_ID:Linux>:LINKER:--as-needed>)

@@ -30,10 +30,11 @@ create_environment() {
 
 cmp -s "$root/environment.yml" "$prefix/environment.yml" || create_environment
 
-export PATH=$prefix/bin:$PATH CMAKE_PREFIX_PATH=$prefix CXX=$prefix/bin/g++
+# Clang compiles this code much faster than GCC.
+export PATH=$prefix/bin:$PATH CMAKE_PREFIX_PATH=$prefix CXX=$prefix/bin/clang++
 export CMAKE_CXX_COMPILER_LAUNCHER=ccache
-# Lets ccache share objects between checkouts, and keep those that use a precompiled header.
-export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1 CCACHE_SLOPPINESS=pch_defines,time_macros
+# Lets ccache keep the objects that use a precompiled header.
+export CCACHE_SLOPPINESS=pch_defines,time_macros
 
 build() {
   [[ -f $root/build/$1/build.ninja ]] || cmake -S "$root" --preset "$1" --log-level=WARNING >&2
