@@ -17,7 +17,7 @@ namespace {
 using Json = nlohmann::json;
 using Names = std::set<std::string, std::less<>>;
 
-constexpr int kFormat = 1;
+constexpr int kVersion = 1;
 
 std::vector<std::string> OperatorNames() {
   std::vector<std::string> names;
@@ -139,9 +139,9 @@ std::optional<Target> BuiltIn(std::string_view name);
 
 Target ReadTarget(const Json& json, const std::string& place, std::string name) {
   JsonObject object(json, place);
-  int format = kFormat;
-  object.Read("format", format);
-  if (format != kFormat) Fail("%s has format %d, and this onnxfold reads 1", place, format);
+  int version = kVersion;
+  object.Read("version", version);
+  if (version != kVersion) Fail("%s has version %d, and this onnxfold reads 1", place, version);
 
   Target target;
   std::string base;

@@ -69,7 +69,7 @@ TEST(Profiles, AMistakeIsNamed) {
   ExpectComplaint(R"({"shapes": "fixed"})", "one of any, symbolic, static");
   ExpectComplaint(R"({"limits": {"TopK": {"k": 1}}})", R"(limits of TopK: unknown key "k")");
   ExpectComplaint(R"({"lacks": [], "lacks": []})", "given twice");
-  ExpectComplaint(R"({"format": 2})", "has format 2");
+  ExpectComplaint(R"({"version": 2})", "has version 2");
   ExpectComplaint("{\n\"lacks\": [\n}", "line 3");
 }
 
