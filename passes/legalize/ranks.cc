@@ -139,6 +139,7 @@ Values WithExpandedOperands(Mending& m) {
     }
     if (shape != input->shape()) {
       input = m.Expanded(input, shape);
+      Require(input->shape() == shape);
       return m.b.Clone(m.node, inputs).outputs;
     }
   }

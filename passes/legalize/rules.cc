@@ -17,6 +17,8 @@ namespace {
 using Kind = Objection::Kind;
 
 constexpr size_t kDeepest = 12;
+// For each node of the outermost form. Those that work need a few dozen.
+constexpr int kMostAttempts = 500;
 constexpr int64_t kMostFoldedElements = 8192;
 
 // Those that change least come first.
@@ -60,6 +62,7 @@ class Legalizer {
           (cured != std::vector{Kind::kRank} && std::ranges::count(under_way_, attempt) > 0)) {
         continue;
       }
+      if (--attempts_left_ < 0 && !under_way_.empty()) break;
       under_way_.push_back(attempt);
       const absl::Cleanup leave = [&] { under_way_.pop_back(); };
       if (std::optional<Values> results = Try(form, node, cured)) return results;
@@ -75,7 +78,7 @@ class Legalizer {
     const size_t first = patch_.nodes().size();
     try {
       Mending mending(node, patch_);
-      const Values results = Rebuilt(first, form.build(mending));
+      Values results = Rebuilt(first, form.build(mending));
       for (const Node* made : NodesBehind(results, first)) Approve(*made, node, cured);
       return results;
     } catch (const Unmendable& unmendable) {
@@ -129,6 +132,7 @@ class Legalizer {
   }
 
   Values Finished(const Node& node) {
+    if (under_way_.size() == 1) attempts_left_ = kMostAttempts;
     const std::vector<Objection> objections = WhyRefused(node, target_);
     const int64_t most = objections.empty() ? 0 : kMostFoldedElements;
     if (const std::optional<Tensor> folded = Folded(node, most)) return {patch_.Constant(*folded)};
@@ -168,6 +172,7 @@ class Legalizer {
   Patch& patch_;
   const Target& target_;
   std::vector<std::pair<const Form*, Op>> under_way_;
+  int attempts_left_ = 0;
   std::string reason_;
 };
 

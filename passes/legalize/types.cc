@@ -100,7 +100,7 @@ bool IsData(const Node& node, int input) {
       (TakesIndices(node.op) || IsOneOf(node.op, {Op::kCompress, Op::kCumSum, Op::kTrilu}))) {
     return false;
   }
-  return !(node.op == Op::kWhere && input == 0) && !Contains(InfoOf(node)->shape_operands, input);
+  return (node.op != Op::kWhere || input != 0) && !Contains(InfoOf(node)->shape_operands, input);
 }
 
 // Takes the integers from before a Cast that only widened them.

@@ -71,6 +71,12 @@ TEST(LowerRank, RefusesAReshapeThatWouldMisreadAZero) {
                 On(R"("max_rank": 3)", 13));
 }
 
+TEST(LowerRank, GivesUpWhereEveryStepFails) {
+  ExpectUnchanged("lower-rank", R"(
+    g (float[1,4,1,2] a, float[4,N,4,M,2] b) => (float[4,?,4,M,2] y) { y = Max(a, b) })",
+                  On(R"("max_rank": 3)", 13));
+}
+
 constexpr const char* kNoEmpty = R"("zero_size_tensors": false)";
 
 TEST(AvoidEmptyTensors, ResizeOmitsOrFillsItsRegion) {
