@@ -1,4 +1,4 @@
-// Arithmetic on weights. A large result is deferred, so that one at a time is in memory.
+// Arithmetic on weights. A large result is deferred, and computed part by part as it is saved.
 #pragma once
 
 #include <optional>

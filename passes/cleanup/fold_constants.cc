@@ -69,10 +69,9 @@ std::optional<Tensor> Defer(const Node& node) {
       ByteCount(type, *dims) <= kGrowthForOneNode) {
     return std::nullopt;
   }
-  return Tensor::Deferred(type, *dims,
-                          [weight = *node.input(0)->tensor(), permutation = PermutationOf(node)] {
-                            return Transposed(weight, permutation);
-                          });
+  const Tensor& weight = *node.input(0)->tensor();
+  const auto transpose = [weight, axes = PermutationOf(node)] { return Transposed(weight, axes); };
+  return Tensor::Deferred(type, *dims, transpose, {&weight, 1});
 }
 
 Outcome Fold(const Node& node, Patch& patch, const NodeEvaluator& evaluator, FoldMemory& memory) {

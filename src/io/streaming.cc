@@ -18,7 +18,7 @@ constexpr int64_t kBytesWorthAThread = int64_t{4} << 20;
 // File systems let one thread at a time write to a file, so more would only wait.
 constexpr int64_t kMostThreads = 4;
 // Of indivisible tensors above this size, only one at a time is in memory.
-constexpr int64_t kLargeTensor = int64_t{16} << 20;
+constexpr int64_t kLargeTensor = int64_t{8} << 20;
 
 // A range of the output: one indivisible tensor, or what lies within one aligned window.
 struct Job {
@@ -32,11 +32,7 @@ struct Job {
     int64_t start = skipped;
     for (const Tensor* part = first; left > 0; ++part, start = 0) {
       const int64_t length = std::min(left, part->byte_size() - start);
-      if (const FileRange* range = part->file_range()) {
-        range->file->Read(range->offset + start, {next, static_cast<size_t>(length)});
-      } else {
-        part->ReadBytes()->copy(next, length, start);
-      }
+      part->ReadPart(start, {next, static_cast<size_t>(length)});
       next += length;
       left -= length;
     }
@@ -47,9 +43,9 @@ std::vector<Job> Plan(std::span<const Tensor> parts) {
   std::vector<Job> jobs;
   int64_t offset = 0;
   for (const Tensor& part : parts) {
-    const bool is_whole = part.is_deferred();
+    const bool is_whole = part.is_indivisible();
     for (int64_t done = 0; done < part.byte_size();) {
-      if (is_whole || offset % kWindow == 0 || jobs.back().first->is_deferred()) {
+      if (is_whole || offset % kWindow == 0 || jobs.back().first->is_indivisible()) {
         jobs.push_back({.offset = offset, .first = &part, .skipped = done});
       }
       const int64_t left = part.byte_size() - done;
@@ -105,7 +101,7 @@ void StreamTo(OutputFile& file, std::span<const Tensor> parts,
   const std::vector<Job> jobs = Plan(parts);
   file.Reserve(SizeOf(jobs));
   const auto write = [&](const Job& job, std::string& buffer) {
-    if (job.first->is_deferred()) return file.WriteAt(job.offset, *job.first->ReadBytes());
+    if (job.first->is_indivisible()) return file.WriteAt(job.offset, *job.first->ReadBytes());
     buffer.resize(job.size);
     job.ReadInto(buffer.data());
     file.WriteAt(job.offset, buffer);

@@ -17,10 +17,46 @@ namespace onnxfold {
 static_assert(std::endian::native == std::endian::little, "raw_data is little-endian");
 
 struct Tensor::Storage {
-  std::variant<std::string, std::vector<std::string>, FileRange, std::function<Tensor()>> data;
+  using Whole = std::function<Tensor()>;
+  struct InParts {
+    PartReader read;
+    std::vector<Tensor> sources;
+  };
+
+  // The same tensor, with what is indivisible about it computed.
+  static Tensor Divisible(const Tensor& tensor) {
+    const auto* compute = std::get_if<Whole>(&tensor.storage_->data);
+    if (compute == nullptr) return tensor;
+    const Tensor computed = (*compute)();
+    if (computed.type_ != tensor.type_ || computed.size_ != tensor.size_) {
+      FailInternally("a deferred tensor came out with another type or size");
+    }
+    return computed.Reshaped(tensor.dims_);
+  }
+
+  static std::string ReadAll(InParts parts, int64_t size) {
+    constexpr int64_t kPart = int64_t{256} * 1024;
+    for (Tensor& source : parts.sources) source = Divisible(source);
+    std::string bytes(size, '\0');
+    for (int64_t done = 0; done < size; done += kPart) {
+      parts.read(parts.sources, done, std::span(bytes).subspan(done, std::min(kPart, size - done)));
+    }
+    return bytes;
+  }
+
+  static int DepthAbove(std::span<const Tensor> sources) {
+    int depth = 0;
+    for (const Tensor& source : sources) depth = std::max(depth, source.storage_->depth);
+    return depth + 1;
+  }
+
+  std::variant<std::string, std::vector<std::string>, FileRange, Whole, InParts> data;
+  int depth = 0;  // How many deferred tensors a read recurses through.
 };
 
 namespace {
+
+constexpr int kDeepestDeferral = 16;
 
 // Calls `visit` with a value of the C++ type that holds one element.
 template <typename Visitor>
@@ -123,8 +159,24 @@ Tensor Tensor::FromStrings(Ints dims, std::vector<std::string> strings) {
   return {DType::kString, std::move(dims), {std::move(strings)}};
 }
 
-Tensor Tensor::Deferred(DType type, Ints dims, std::function<Tensor()> compute) {
-  return {type, std::move(dims), {std::move(compute)}};
+Tensor Tensor::Deferred(DType type, Ints dims, std::function<Tensor()> compute,
+                        std::span<const Tensor> sources) {
+  const Tensor deferred(type, std::move(dims), {std::move(compute), Storage::DepthAbove(sources)});
+  return deferred.storage_->depth > kDeepestDeferral ? Storage::Divisible(deferred) : deferred;
+}
+
+Tensor Tensor::DeferredInParts(DType type, Ints dims, PartReader read,
+                               std::vector<Tensor> sources) {
+  const int depth = Storage::DepthAbove(sources);
+  Storage::InParts parts{std::move(read), sources};
+  // Each part would compute an indivisible source anew.
+  if (depth <= kDeepestDeferral && std::ranges::none_of(sources, &Tensor::is_indivisible)) {
+    return {type, std::move(dims), {std::move(parts), depth}};
+  }
+  const auto compute = [type, dims, parts = std::move(parts)] {
+    return FromBytes(type, dims, Storage::ReadAll(parts, ByteCount(type, dims)));
+  };
+  return Deferred(type, std::move(dims), compute, sources);
 }
 
 template <typename From>
@@ -161,8 +213,10 @@ int64_t Tensor::byte_size() const {
   return total;
 }
 
-bool Tensor::is_deferred() const {
-  return std::holds_alternative<std::function<Tensor()>>(storage_->data);
+bool Tensor::is_deferred() const { return storage_->depth > 0; }
+
+bool Tensor::is_indivisible() const {
+  return std::holds_alternative<Storage::Whole>(storage_->data);
 }
 
 const FileRange* Tensor::file_range() const { return std::get_if<FileRange>(&storage_->data); }
@@ -170,38 +224,36 @@ const FileRange* Tensor::file_range() const { return std::get_if<FileRange>(&sto
 Tensor::Bytes Tensor::ReadBytes() const {
   Require(type_ != DType::kString);
   if (const auto* bytes = std::get_if<std::string>(&storage_->data)) return {storage_, bytes};
-  if (const auto* compute = std::get_if<std::function<Tensor()>>(&storage_->data)) {
-    const Tensor computed = (*compute)();
-    if (computed.type_ != type_ || computed.size_ != size_) {
-      FailInternally("a deferred tensor came out with another type or size");
-    }
-    return computed.ReadBytes();
+  if (is_indivisible()) return Storage::Divisible(*this).ReadBytes();
+  if (const auto* parts = std::get_if<Storage::InParts>(&storage_->data)) {
+    return std::make_shared<const std::string>(Storage::ReadAll(*parts, byte_size()));
   }
   return std::make_shared<const std::string>(ReadPrefix(byte_size()));
 }
 
+void Tensor::ReadPart(int64_t offset, std::span<char> into) const {
+  if (into.empty()) return;
+  if (const FileRange* range = file_range()) {
+    range->file->Read(range->offset + offset, into);
+  } else if (const auto* parts = std::get_if<Storage::InParts>(&storage_->data)) {
+    parts->read(parts->sources, offset, into);
+  } else {
+    ReadBytes()->copy(into.data(), into.size(), offset);
+  }
+}
+
 std::string Tensor::ReadPrefix(int64_t length) const {
-  const FileRange* range = file_range();
-  if (range == nullptr) return ReadBytes()->substr(0, length);
   std::string bytes(std::min(length, byte_size()), '\0');
-  range->file->Read(range->offset, bytes);
+  ReadPart(0, bytes);
   return bytes;
 }
 
 void Tensor::Stream(std::span<char> buffer,
                     absl::FunctionRef<void(std::string_view)> consume) const {
-  const FileRange* range = file_range();
-  if (range == nullptr) {
-    consume(*ReadBytes());
-    return;
-  }
-  if (const std::optional<std::string_view>& memory = range->file->memory()) {
-    consume(memory->substr(range->offset, byte_size()));
-    return;
-  }
+  if (is_indivisible()) return consume(*ReadBytes());
   for (int64_t done = 0; done < byte_size(); done += std::ssize(buffer)) {
     const std::span<char> part = buffer.first(std::min(std::ssize(buffer), byte_size() - done));
-    range->file->Read(range->offset + done, part);
+    ReadPart(done, part);
     consume({part.data(), part.size()});
   }
 }

@@ -28,15 +28,22 @@ int64_t ByteCount(DType type, std::span<const int64_t> dims);
 class Tensor {
  public:
   using Bytes = std::shared_ptr<const std::string>;
+  using PartReader =
+      std::function<void(std::span<const Tensor> sources, int64_t offset, std::span<char> into)>;
 
   Tensor() = default;
 
   static Tensor FromBytes(DType type, Ints dims, std::string bytes);
   static Tensor FromFile(DType type, Ints dims, FileRange range);
   static Tensor FromStrings(Ints dims, std::vector<std::string> strings);
-  // `compute` runs at each read, which for a weight is once, as the model is saved. It must give a
-  // tensor of this type and size.
-  static Tensor Deferred(DType type, Ints dims, std::function<Tensor()> compute);
+  // `compute` runs at each read, which for a weight is once, as the model is saved, and then on any
+  // thread. It must give a tensor of this type and size. `sources` are the tensors that it reads:
+  // at the end of a long chain of deferred ones, it runs at once instead.
+  static Tensor Deferred(DType type, Ints dims, std::function<Tensor()> compute,
+                         std::span<const Tensor> sources = {});
+  // The same where `read` can compute any range of the bytes, so that all need never be in memory.
+  static Tensor DeferredInParts(DType type, Ints dims, PartReader read,
+                                std::vector<Tensor> sources);
   // These convert as Cast does, and throw Undecidable unless the type IsNumeric.
   static Tensor FromInts(DType type, Ints dims, std::span<const int64_t> values);
   static Tensor FromDoubles(DType type, Ints dims, std::span<const double> values);
@@ -48,10 +55,14 @@ class Tensor {
   int64_t size() const { return size_; }
   int64_t byte_size() const;
   bool is_deferred() const;
+  // Whether reading any of it takes as long as reading all of it.
+  bool is_indivisible() const;
   // Null unless the elements are still where they were loaded from.
   const FileRange* file_range() const;
 
   Bytes ReadBytes() const;
+  // Fills `into` with the bytes from `offset` on, of which there must be enough.
+  void ReadPart(int64_t offset, std::span<char> into) const;
   // Hands over the bytes in order, without holding all of a file's at once.
   void Stream(std::span<char> buffer, absl::FunctionRef<void(std::string_view)> consume) const;
   // The first bytes, which mostly tell two tensors apart.
