@@ -25,7 +25,7 @@ class Streaming : public testing::Test {
  protected:
   // Enough for several threads, with parts that end on, before and after the edges of windows.
   Streaming() {
-    std::mt19937 random(1);
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same on every run.
     for (int round = 0; round < 4; ++round) {
       for (const int64_t size : {0, 1 << 20, 1, 0, (1 << 19) - 1, 77, 3'000'001}) {
         const Tensor part = Verbatim(Pattern(size, random));
