@@ -313,12 +313,11 @@ bool operator==(const Tensor& a, const Tensor& b) {
   if (a.type_ != b.type_ || a.dims_ != b.dims_) return false;
   if (a.storage_ == b.storage_) return true;
   if (a.type_ == DType::kString) return a.strings() == b.strings();
-  const FileRange* range = b.file_range();
-  if (range == nullptr) return *a.ReadBytes() == *b.ReadBytes();
+  if (b.is_indivisible()) return *a.ReadBytes() == *b.ReadBytes();
   std::string other;
   return AllParts(a, [&](int64_t offset, std::string_view part) {
     other.resize(part.size());
-    range->file->Read(range->offset + offset, other);
+    b.ReadPart(offset, other);
     return part == other;
   });
 }
