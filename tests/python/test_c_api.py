@@ -84,7 +84,7 @@ def test_the_caller_evaluates_constants():
 
 
 def test_check_falls_short_with_its_findings():
-    profile = json.dumps({"target": json.dumps({"format": 1, "lacks": ["Cos"]})})
+    profile = json.dumps({"target": json.dumps({"version": 1, "lacks": ["Cos"]})})
     call = Call("check_bytes", *BYTES, json=profile.encode())
     assert call.status == FALLS_SHORT
     assert [finding["op"] for finding in call.report["findings"]] == ["Cos"]

@@ -30,7 +30,7 @@ LARGEST_FP16 = 65504
 def profile(tmp_path_factory):
     """A target that has every operator, so that only its precision matters."""
     path = tmp_path_factory.mktemp("profile") / "npu.json"
-    path.write_text(json.dumps({"format": 1, "shapes": "static", "low_precision": True}))
+    path.write_text(json.dumps({"version": 1, "shapes": "static", "low_precision": True}))
     return path
 
 

@@ -96,7 +96,7 @@ def test_inspect_and_check(path):
     assert onnxfold.inspect(path, dims={"N": 4})["values"][-1]["bounds"] == [4, 2]
     assert "Compress" in {finding["op"] for finding in onnxfold.check(path, "tensorrt")}
     assert onnxfold.check(onnxfold.optimize(path, **STATIC).model, target="tensorrt") == []
-    own = {"format": 1, "lacks": ["Cos"]}
+    own = {"version": 1, "lacks": ["Cos"]}
     assert [finding["op"] for finding in onnxfold.check(SELECT, own)] == ["Cos"]
     with pytest.raises(onnxfold.OptionError, match="only optimize"):
         onnxfold.inspect(path, static=True)
