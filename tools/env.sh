@@ -37,7 +37,8 @@ export CMAKE_CXX_COMPILER_LAUNCHER=ccache
 export CCACHE_SLOPPINESS=pch_defines,time_macros
 
 build() {
-  [[ -f $root/build/$1/build.ninja ]] || cmake -S "$root" --preset "$1" --log-level=WARNING >&2
+  [[ $root/build/$1/build.ninja -nt $root/CMakePresets.json ]] ||
+    cmake -S "$root" --preset "$1" --log-level=WARNING >&2
   cmake --build "$root/build/$1" --parallel "${JOBS:-$(getconf _NPROCESSORS_ONLN)}" \
     ${2:+--target "${@:2}"} >&2
 }

@@ -35,7 +35,7 @@ def _interface(model: Result | Session | Model) -> tuple[list[str], Mapping[str,
         proto = (
             onnx.load_from_string(given)
             if isinstance(given, bytes)
-            else onnx.load(given, format="protobuf", load_external_data=False)
+            else onnx.load(given, load_external_data=False)
         )
     return [o.name for o in proto.graph.output], {m.key: m.value for m in proto.metadata_props}
 

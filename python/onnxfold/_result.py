@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import functools
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,13 +27,15 @@ class Result:
         import onnx
 
         if isinstance(self._model, Path):
-            return onnx.load(os.fspath(self._model), format="protobuf")
+            return onnx.load(self._model)
         return onnx.load_from_string(self._model)
 
     @property
     def serialized(self) -> bytes:
         """The same as bytes, which onnxruntime.InferenceSession takes without that parse."""
-        return self._model.read_bytes() if isinstance(self._model, Path) else self._model
+        if isinstance(self._model, Path):  # The file may be text, or lack its weights.
+            return bytes(self.model.SerializeToString())
+        return self._model
 
     def __repr__(self) -> str:
         before, after = (sum(self.report[side]["ops"].values()) for side in ("before", "after"))

@@ -97,8 +97,9 @@ absl::Status ParseOptions(std::string_view json, Options& options) {
     ReadOptions(ParseJson(json, "the options"), result);
     return result;
   });
-  if (parsed.ok()) options = *std::move(parsed);
-  return parsed.status();
+  if (!parsed.ok()) return parsed.status();
+  options = *std::move(parsed);
+  return absl::OkStatus();
 }
 
 Json ToObject(const Options& options) {

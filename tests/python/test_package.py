@@ -84,6 +84,9 @@ def test_external_data_is_inlined_from_a_path_and_referred_to_from_memory(tmp_pa
         weight
     )
 
+    written = onnxfold.optimize(tmp_path / "m.onnx", tmp_path / "out.onnx")
+    assert bytes(weight) in written.serialized
+
     bare = onnx.load(tmp_path / "m.onnx", load_external_data=False)
     for folder in None, tmp_path:
         (kept,) = onnxfold.optimize(bare, external_data_dir=folder).model.graph.initializer
