@@ -22,6 +22,8 @@ bool MayAlwaysRun(const Node& node, DimPool& dims) {
       !std::ranges::all_of(node.outputs, HasFixedShape)) {
     return false;
   }
+  const bool takes_axis = node.op == Op::kCumSum || node.op == Op::kCumProd;
+  if (takes_axis && !node.input(1)->ints()) return false;
   for (int i = 0; i < node.input_count(); ++i) {
     const Value* input = node.input(i);
     if (input == nullptr) continue;

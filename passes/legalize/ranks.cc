@@ -78,7 +78,9 @@ Values ExpandInSteps(Mending& m) {
 }
 
 Values ReduceInSteps(Mending& m) {
-  Require(m.node.op != Op::kReduceMean || IsFloat(m.in()->type()));
+  const bool rounds = m.node.op == Op::kReduceMean || m.node.op == Op::kReduceL2 ||
+                      m.node.op == Op::kReduceLogSumExp;
+  Require(!rounds || IsFloat(m.in()->type()));  // Integers would be truncated in each step.
   const Value* reduced =
       InTwoSteps(m.in(), ReducedAxes(m.node), [&](const Value* x, const std::vector<int>& axes) {
         return m.b.Reduce(m.node.op, x, axes, /*keep_dims=*/true);

@@ -141,7 +141,9 @@ Values InInt32(Mending& m) {
   const DType type = KernelType(m.node);
   // A result wraps around in a narrower type, which only the simplest arithmetic does alike.
   Require(type == DType::kInt64 || (IsWhole(type) && IsExactInFloats(m.node)));
-  return ComputedIn(m, DType::kInt32, RangeOf(DType::kInt32));
+  // Range subtracts its operands.
+  constexpr Interval kHalf = {1 - (1 << 30), (1 << 30) - 1};
+  return ComputedIn(m, DType::kInt32, m.node.op == Op::kRange ? kHalf : RangeOf(DType::kInt32));
 }
 
 Values InFloat(Mending& m) {

@@ -47,7 +47,9 @@ class Cutter {
 
  private:
   int LinkOfOutput(int output) const {
-    return signature_.output(output).axes.value_or(Axes{}).at(axis_).link;
+    const std::optional<Axes>& axes = signature_.output(output).axes;
+    Require(axes && axis_ < std::ssize(*axes));
+    return (*axes)[axis_].link;
   }
 
   std::optional<int64_t> RowsRead() const {

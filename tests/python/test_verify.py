@@ -258,6 +258,34 @@ def test_nothing_but_nan(bench):
     assert_verdict(bench.verify(model, model), "inconclusive", "NaN")
 
 
+def test_one_output_of_nothing_but_nan(bench):
+    model = "g (float[3] x) => (float[3] y, float[3] z) { z = Sub(x, x)  y = Div(z, z) }"
+    assert_verdict(bench.verify(model, model), "inconclusive", '"y" is always NaN')
+
+
+IDENTITY = "g (float[N] x) => (float[N] y) { y = Identity(x) }"
+
+
+def test_stored_outputs_may_be_numbered(bench):
+    x, folder = floats(3), bench.folder / "arrays"
+    folder.mkdir()
+    for output, passes in [(x, True), (x + 1, False)]:
+        np.savez(bench.folder / "set.npz", input_0=x, output_0=output)
+        np.save(folder / "input_0.npy", x)
+        np.save(folder / "output_0.npy", output)
+        for data in (bench.folder / "set.npz", folder):
+            verification = bench.verify(IDENTITY, IDENTITY, "--data", data)
+            assert (verification["verdict"] == "passed") == passes
+
+
+def test_generated_inputs_do_not_stand_in_for_given_ones(bench):
+    data = bench.folder / "set.npz"
+    np.savez(data, x=floats(3))
+    verification = bench.optimize(IDENTITY, "--dim", "N=2", "--data", data, "--trials", 2)
+    assert_verdict(verification, "inconclusive", "none of the given inputs")
+    assert "overwrite" in bench.refusal("--data", data, "--json", data)
+
+
 def test_a_solver_gets_a_tolerance_that_it_can_meet(bench):
     model = """g (float x, float tolerance) => (float y) <bool t = {1}, float half = {0.5}> {
         y = Loop<body = b (int64 i, bool c, float v) => (bool d, float w) {

@@ -16,7 +16,7 @@ struct Arguments {
 };
 
 ExitStatus Run(const Arguments& arguments) {
-  ReportFile json(arguments.json, {arguments.model, arguments.options.target});
+  ReportFile json(arguments.json, {arguments.model}, {arguments.options.target});
   const std::vector<Finding> findings = ValueOrThrow(CheckFile(arguments.model, arguments.options));
   if (json.is_wanted()) json.Write(ToJson(findings));
   std::cout << ToText(findings);

@@ -5,8 +5,12 @@
 namespace onnxfold::cli {
 
 ReportFile::ReportFile(const std::filesystem::path& path,
-                       std::initializer_list<std::filesystem::path> models) {
+                       std::initializer_list<std::filesystem::path> models,
+                       const std::vector<std::filesystem::path>& other_inputs) {
   if (path.empty()) return;
+  for (const std::filesystem::path& input : other_inputs) {
+    if (IsSameFile(path, input)) Fail("the report would overwrite the input %s", path.string());
+  }
   for (const std::filesystem::path& model : models) {
     if (IsSameFile(path, model)) Fail("the report would overwrite the model %s", path.string());
     if (std::filesystem::exists(path) && RefersTo(model, path)) {

@@ -8,6 +8,7 @@
 #include <initializer_list>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "api/guard.h"
 #include "io/output_file.h"
@@ -35,9 +36,9 @@ Action DeclareRules(CLI::App& app);
 // Opened before the work starts, so that a bad path fails the run while OUT is still as it was.
 class ReportFile {
  public:
-  // An empty `path` asks for no report. It must be none of `models`.
-  ReportFile(const std::filesystem::path& path,
-             std::initializer_list<std::filesystem::path> models);
+  // An empty `path` asks for no report. It must be none of `models` and `other_inputs`.
+  ReportFile(const std::filesystem::path& path, std::initializer_list<std::filesystem::path> models,
+             const std::vector<std::filesystem::path>& other_inputs = {});
 
   bool is_wanted() const { return file_.has_value(); }
   void Write(std::string_view text);

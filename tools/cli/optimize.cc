@@ -59,8 +59,10 @@ ExitStatus Run(Arguments& arguments) {
   auto& [input, output, json_path, html_path, options, verify, verifies, is_quiet] = arguments;
   // CLI11 would require them of the subcommands too.
   if (output.empty()) throw CLI::RequiredError(input.empty() ? "IN" : "OUT");
-  ReportFile json(json_path, {input, output});
-  ReportFile page(html_path, {input, output});
+  std::vector<std::filesystem::path> other_inputs = verify.data;
+  other_inputs.emplace_back(options.target);
+  ReportFile json(json_path, {input, output}, other_inputs);
+  ReportFile page(html_path, {input, output}, other_inputs);
   options.examples |= page.is_wanted();
   const auto start = std::chrono::steady_clock::now();
   const auto [report, verification] = Optimize(arguments);

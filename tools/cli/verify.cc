@@ -40,8 +40,8 @@ CLI::Option* AddTolerance(CLI::App& app, const std::string& flag,
 }
 
 ExitStatus Run(const Arguments& arguments) {
-  ReportFile json(arguments.json, {arguments.original, arguments.result});
-  ReportFile page(arguments.html, {arguments.original, arguments.result});
+  ReportFile json(arguments.json, {arguments.original, arguments.result}, arguments.verify.data);
+  ReportFile page(arguments.html, {arguments.original, arguments.result}, arguments.verify.data);
   const Verification verification = ValueOrThrow(
       Verify(arguments.original, arguments.result, arguments.verify, arguments.options));
   const nlohmann::json object = {{"verification", verification}};

@@ -141,7 +141,10 @@ ExitStatus RunZoo(const Arguments& arguments) {
   const fs::path& path = arguments.paths[0];
   auto [entries, defaults] = zoo::ReadZoo(path, arguments.run.output_dir);
   std::vector<fs::path> inputs = {path};
-  for (const zoo::Entry& entry : entries) inputs.push_back(entry.file);
+  for (const zoo::Entry& entry : entries) {
+    inputs.push_back(entry.file);
+    inputs.insert(inputs.end(), entry.data.begin(), entry.data.end());
+  }
   if (!arguments.lists) zoo::PrepareOutputFolder(arguments.run.output_dir, entries);
   ZooReport report{.path = path.string(),
                    .onnxfold_version = Version(),

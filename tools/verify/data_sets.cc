@@ -127,6 +127,13 @@ class Reader {
     return data;
   }
 
+  // By its name, or as output_N.
+  const Port* OutputFor(const std::string& name) const {
+    if (const Port* output = Find(&Interface::Output, name)) return output;
+    const size_t number = NumberAfter("output_", name).value_or(in_file_->outputs.size());
+    return number < in_file_->outputs.size() ? &in_file_->outputs[number] : nullptr;
+  }
+
   DataSet FromArrays(const fs::path& path, const std::map<std::string, Tensor>& arrays) const {
     DataSet set{.name = path.string()};
     for (const auto& [name, tensor] : arrays) {
@@ -138,8 +145,8 @@ class Reader {
       if (input == nullptr && arrays.size() == 1) input = OnlyInput();
       if (input != nullptr) {
         set.inputs[input->name] = Converted(tensor, input->declaration.type);
-      } else if (const Port* output = Find(&Interface::Output, name)) {
-        set.outputs[name] = Converted(tensor, output->declaration.type);
+      } else if (const Port* output = OutputFor(name)) {
+        set.outputs[output->name] = Converted(tensor, output->declaration.type);
       }
     }
     return set;
@@ -185,7 +192,8 @@ class Finder {
   std::vector<std::function<DataSet()>> Finish() && {
     for (const auto& [folder, paths] : arrays_) {
       const bool are_named = std::ranges::any_of(paths, [&](const fs::path& path) {
-        return interface_->Output(path.stem().string()) != nullptr;
+        const std::string stem = path.stem();
+        return interface_->Output(stem) != nullptr || NumberAfter("output_", stem).has_value();
       });
       const size_t step = reader_.OnlyInput() != nullptr && !are_named ? 1 : paths.size();
       for (auto at = paths.begin(); at != paths.end(); at += step) {

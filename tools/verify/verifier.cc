@@ -98,6 +98,9 @@ void Verifier::RunTrials() {
   for (const auto& read : sets) {
     if (!failure_) RunUsersInput(read());
   }
+  if (!sets.empty() && Count(Outcome::kRejected) == std::ssize(sets)) {
+    Conclude(Verdict::kInconclusive, "none of the given inputs could be run with these pins");
+  }
   RunGenerated(options.trials.value_or(options.data.empty() ? kDefaultTrials : 0));
 }
 
@@ -138,8 +141,10 @@ void Verifier::RunGenerated(int count) {
     if (!port.is_optional || result_.interface().Input(port.name) != nullptr)
       inputs.push_back(value);
   }
-  // Who sets a tolerance expects the models to differ.
-  if (lab_->options().rtol.empty() && lab_->options().atol.empty()) {
+  // Who allows a difference expects the models to differ.
+  const auto allows = [](const auto& tolerance) { return tolerance.second > 0; };
+  if (std::ranges::none_of(lab_->options().rtol, allows) &&
+      std::ranges::none_of(lab_->options().atol, allows)) {
     changed_weights_ = ChangedWeights(original_.model(), result_.model());
   }
   const Generator generator(original_.model(), inputs, changed_weights_, lab_->options().seed);
@@ -270,6 +275,10 @@ void Verifier::Weigh() {
   Tally all;
   for (const auto& [name, tally] : tallies_) {
     all += tally;
+    if (tally.nan > 0 && tally.compared == 0 && lab_->options().data.empty()) {
+      Conclude(Verdict::kInconclusive,
+               absl::StrFormat("\"%s\" is always NaN; give inputs with --data", name));
+    }
     if (!tally.is_mostly_undecided()) continue;
     Conclude(Verdict::kInconclusive,
              absl::StrFormat("rounding alone changes most of \"%s\" in the original", name));

@@ -39,7 +39,7 @@ Failure FailureOf(std::string kind, const absl::Status& status, const Entry& ent
 }
 
 Failure FailureOf(const Verification& verification) {
-  Failure failure{"verify", verification.summary};
+  Failure failure{verification.culprit ? "rewrite" : "verify", verification.summary};
   if (verification.culprit) {
     const auto& [step, rule, node] = *verification.culprit;
     failure.details = {

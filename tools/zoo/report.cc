@@ -19,8 +19,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shard, index, count)
 
 Row::Status Row::status() const {
   if (failures.empty()) return improvements.empty() ? Status::kPassed : Status::kImproved;
-  // A manifest excuses what happens to a model, but not that it is absent or another one.
-  const bool is_excused = !known_failure.empty() && !result && failures[0].kind != "file";
+  // A manifest excuses what happens to a model, but not that it is absent or another one, nor a
+  // rewrite that is wrong.
+  const bool is_excused = !known_failure.empty() && !result && failures[0].kind != "file" &&
+                          failures[0].kind != "rewrite";
   return is_excused ? Status::kKnownFailure : Status::kFailed;
 }
 

@@ -65,6 +65,14 @@ TEST(LowerRank, ServesEachKindOfOperator) {
   }
 }
 
+TEST(LowerRank, DoesNotTruncateIntegersTwice) {
+  ExpectUnchanged("lower-rank", R"(
+    g (int32[2,2,2,2] x) => (int32[2,2] y) <int64[2] axes = {0, 2}> {
+      y = ReduceL2<keepdims = 0>(x, axes)
+    })",
+                  On(R"("limits": {"ReduceL2": {"max_rank": 3}})"));
+}
+
 TEST(LowerRank, RefusesAReshapeThatWouldMisreadAZero) {
   ExpectRefusal("lower-rank", "--opset 14", R"(
     g (float[A,B,C,D] x) => (float[A,B,C,D] y) { y = Relu(x) })",

@@ -139,6 +139,12 @@ TEST(IfToWhere, RefusesWhatCannotAlwaysRun) {
                  else_branch = e () => (float[1] b) { b = ReduceSum(x) }>
     })",
                 OnLiteRt());
+  ExpectRefusal("if-to-where", "may fail", R"(
+    g (float[2,3] x, int64 axis, bool c) => (float[2,3] y) {
+      y = If(c) <then_branch = t () => (float[2,3] a) { a = CumSum(x, axis) },
+                 else_branch = e () => (float[2,3] b) { b = Neg(x) }>
+    })",
+                OnLiteRt());
   ExpectRefusal("if-to-where", "different shapes", R"(
     g (float[2] x, bool c) => (float[?] y) {
       y = If(c) <then_branch = t () => (float[2] a) { a = Neg(x) },
