@@ -159,7 +159,10 @@ const pb::OpSchema* FindSchema(const Model& model, const std::string& domain,
 }
 
 int NewestOpset() {
-  return pb::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second;
+  // Read once, also because ThreadSanitizer cannot see how a prebuilt libonnx guards its table.
+  static const int kNewest =
+      pb::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second;
+  return kNewest;
 }
 
 std::optional<int> OpsetNeededFor(const Node& node) {
