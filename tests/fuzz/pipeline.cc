@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <string>
 
-#include "io/load.h"
 #include "api/guard.h"
+#include "io/load.h"
 #include "onnxfold/onnxfold.h"
 #include "tests/fuzz/mutator.h"
 #include "tests/fuzz/verdict.h"
@@ -12,8 +12,9 @@
 namespace onnxfold::fuzz {
 namespace {
 
-constexpr std::array kTargets = {"tensorrt", "migraphx", "openvino", "openvino-npu",         "tvm",
-                                 "litert",   "coreml",   "qnn",      "tftrt-implicit-batch", "onnxruntime"};
+constexpr std::array kTargets = {
+    "tensorrt", "migraphx", "openvino", "openvino-npu",         "tvm",
+    "litert",   "coreml",   "qnn",      "tftrt-implicit-batch", "onnxruntime"};
 
 // The options are digits of the model's version, so that a find is an ordinary model.
 Options OptionsOf(const pb::ModelProto& model) {

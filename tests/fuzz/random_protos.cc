@@ -14,17 +14,43 @@ using Floats = std::numeric_limits<float>;
 constexpr auto kEdges = std::to_array<int64_t>(
     {Longs::min(), Longs::min() + 1, -(1LL << 31), -100, 63, 64, 65, 255, 1000, 65'536, 1'000'000,
      (1LL << 31) - 1, 1LL << 31, 1LL << 32, (1LL << 32) + 1, 1LL << 40, 1LL << 62, Longs::max()});
-constexpr auto kReals =
-    std::to_array<float>({0, -0.0F, 1, -1, 0.5F, 2, 3, 1e-5F, 1e9F, 1e19F, Floats::max(),
-                          Floats::denorm_min(), Floats::infinity(), -Floats::infinity(),
-                          Floats::quiet_NaN()});
-constexpr auto kWords = std::to_array<const char*>(
-    {"",           "SAME_UPPER", "SAME_LOWER",    "VALID",         "NOTSET",    "constant",
-     "reflect",    "edge",       "wrap",          "nearest",       "linear",    "cubic",
-     "add",        "mul",        "max",           "min",           "none",      "mean",
-     "sum",        "tanh",       "bidirectional", "reverse",       "CRD",       "LEFT",
-     "asymmetric", "floor",      "align_corners", "not_larger",    "ij,jk->ik", "ii->i",
-     "...i,...i",  "ab->ba",     "a...->...",     "tf_crop_and_resize"});
+constexpr auto kReals = std::to_array<float>(
+    {0, -0.0F, 1, -1, 0.5F, 2, 3, 1e-5F, 1e9F, 1e19F, Floats::max(), Floats::denorm_min(),
+     Floats::infinity(), -Floats::infinity(), Floats::quiet_NaN()});
+constexpr auto kWords = std::to_array<const char*>({"",
+                                                    "SAME_UPPER",
+                                                    "SAME_LOWER",
+                                                    "VALID",
+                                                    "NOTSET",
+                                                    "constant",
+                                                    "reflect",
+                                                    "edge",
+                                                    "wrap",
+                                                    "nearest",
+                                                    "linear",
+                                                    "cubic",
+                                                    "add",
+                                                    "mul",
+                                                    "max",
+                                                    "min",
+                                                    "none",
+                                                    "mean",
+                                                    "sum",
+                                                    "tanh",
+                                                    "bidirectional",
+                                                    "reverse",
+                                                    "CRD",
+                                                    "LEFT",
+                                                    "asymmetric",
+                                                    "floor",
+                                                    "align_corners",
+                                                    "not_larger",
+                                                    "ij,jk->ik",
+                                                    "ii->i",
+                                                    "...i,...i",
+                                                    "ab->ba",
+                                                    "a...->...",
+                                                    "tf_crop_and_resize"});
 
 template <typename T>
 void Overwrite(std::string& bytes, size_t index, T value) {

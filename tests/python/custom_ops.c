@@ -63,9 +63,8 @@ OrtStatus* RegisterCustomOps(OrtSessionOptions* options, const OrtApiBase* base)
   OrtCustomOpDomain* domain;
   api->CreateCustomOpDomain("test", &domain);
   for (size_t i = 0; i < sizeof operators / sizeof *operators; ++i) {
-    operators[i].base =
-        (OrtCustomOp){
-        8, Create, Name, Provider, Type, One, Type, One, Compute, Destroy, Required, Required};
+    operators[i].base = (OrtCustomOp){8,    Create, Name,    Provider, Type,     One,
+                                      Type, One,    Compute, Destroy,  Required, Required};
     api->CustomOpDomain_Add(domain, &operators[i].base);
   }
   return api->AddCustomOpDomain(options, domain);
