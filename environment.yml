@@ -35,6 +35,7 @@ dependencies:
   - onnx=1.22
   - onnxruntime=1.24.2
   - pytest
+  - pytest-xdist
   - valgrind
   - compiler-rt=22.1.0
   - psutil
