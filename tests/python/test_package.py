@@ -45,7 +45,7 @@ def test_every_form_of_a_model_gives_what_the_command_gives(path, tmp_path):
         for output in None, tmp_path / "out.onnx":
             result = onnxfold.optimize(model, output, static=True, dims={"N": np.int64(4)})
             assert result.model == expected
-            assert result.serialized == onnxfold.optimize(path, **STATIC).serialized
+            assert onnx.load_from_string(result.serialized) == expected
             assert result.report == json.loads(report.read_bytes())
             assert result.path == output
     assert SELECT.SerializeToString() == data
@@ -183,8 +183,13 @@ def test_progress_is_told_of_each_stage_and_may_raise():
     stages = {}
     onnxfold.optimize(SELECT, progress=stages.__setitem__, **STATIC)
     assert list(stages) == ["load", "simplify", "make static", "finish", "save"]
-    with pytest.raises(KeyboardInterrupt):
-        onnxfold.optimize(SELECT, progress=lambda *_: signal.raise_signal(signal.SIGINT))
+    # A shell starts background jobs with the signal ignored.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            onnxfold.optimize(SELECT, progress=lambda *_: signal.raise_signal(signal.SIGINT))
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def test_other_threads_run_meanwhile(tmp_path):

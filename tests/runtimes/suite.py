@@ -112,7 +112,7 @@ def main():
     parser.add_argument("runtime", choices=RUNTIMES)
     parser.add_argument("cases", nargs="*", type=Path, help="as in models/, which is the default")
     parser.add_argument("--originals", action="store_true", help="also try each model as it is")
-    arguments = parser.parse_args()
+    arguments = parser.parse_intermixed_args()
     folders = arguments.cases or sorted(
         path.parent for path in (command.REPOSITORY / "models").glob("*/model.onnx")
     )
